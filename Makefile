@@ -1,0 +1,32 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: run test lint serve bench constraints
+
+run: .venv/installed
+	$(BIN)/sgieval grade examples/submissions.jsonl examples/sgi-bench/*.json --model demo -o grades.jsonl
+
+test: .venv/installed
+	$(BIN)/pytest -q -n auto --maxprocesses 4
+
+lint: .venv/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+serve: .venv/installed
+	$(BIN)/sgieval serve
+
+bench: .venv/installed
+	$(BIN)/python benchmarks/scaling.py
+
+# Pins what is installed now. Run it after changing the dependencies in pyproject.toml.
+constraints:
+	$(BIN)/pip freeze --exclude-editable > constraints.txt
+
+.venv/installed: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "sgieval needs Python 3.11 or later: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	@touch $@

@@ -1,0 +1,3 @@
+from sgieval.cli.main import app
+
+app(prog_name="sgieval")

@@ -1,0 +1,1 @@
+"""Grading files: readers, and the runner that resumes."""

@@ -1,0 +1,131 @@
+"""Rows from JSON lines, a JSON array, or objects one after another, without holding the whole file."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import TextIO
+
+from sgieval.errors import InvalidSubmission
+from sgieval.limits import MAX_ROW_BYTES
+from sgieval.rubrics.json_text import DECODER, check_decoded, not_json, read_json
+
+Rows = Iterator[tuple[int, object]]
+"""Each row with its line. A row that cannot be read is an InvalidSubmission."""
+
+_CHUNK = 2**18
+_BLANK = " \t\r\n\ufeff\x1a\xa0"
+_BETWEEN_ROWS = re.compile(r"[\s,\ufeff\x1a]*")
+_FIRST_KEY = re.compile(r'\{\s*"[^"\n]{0,100}"')
+
+
+def too_large() -> InvalidSubmission:
+    return InvalidSubmission(None, f"the row is larger than {MAX_ROW_BYTES // 2**20} MiB")
+
+
+def json_lines(stream: TextIO, head: str) -> Rows:
+    """`head` is what has been read already: blank lines and the start of the first row."""
+    number = head.count("\n") - head.endswith("\n")
+    line = head.lstrip(_BLANK)
+    line += "" if line.endswith("\n") else stream.readline(MAX_ROW_BYTES + 1)
+    while line:
+        number += 1
+        if len(line) > MAX_ROW_BYTES:
+            while line and not line.endswith("\n"):
+                line = stream.readline(_CHUNK)
+            yield number, too_large()
+        elif text := line.strip(_BLANK):
+            try:
+                yield number, read_json(text.removesuffix(","))
+            except InvalidSubmission as error:
+                yield number, error
+        line = stream.readline(MAX_ROW_BYTES + 1)
+
+
+class JsonDocument:
+    """An array, or indented objects. After a broken row it picks up at the next one that starts alike."""
+
+    def __init__(self, stream: TextIO, head: str) -> None:
+        self._stream, self._text = stream, head
+        self._at, self._line = 0, 1
+        self._stream_has_more = True
+
+    def __iter__(self) -> Rows:
+        in_array = False
+        while gap := self._skip_gap():
+            first = self._text[self._at]
+            if first == "[]"[in_array]:
+                in_array = not in_array
+                self._advance(self._at + 1)
+                continue
+            line = self._line
+            row, go_on = self._row(gap)
+            yield line, row
+            if not go_on:
+                return
+        if in_array:
+            yield (
+                self._line,
+                InvalidSubmission(None, "the file ends before its closing ], so rows may be missing"),
+            )
+
+    def _skip_gap(self) -> str:
+        """Move to the next value. Returns what came before it and its first character; nothing at the end."""
+        gap = ""
+        while True:
+            between = _BETWEEN_ROWS.match(self._text, self._at)
+            assert between
+            gap = (gap + between[0])[-200:]
+            self._advance(between.end())
+            if self._at < len(self._text):
+                return gap + self._text[self._at]
+            if not self._read():
+                return ""
+
+    def _row(self, gap: str) -> tuple[object, bool]:
+        """The next row, and whether the place of the one after is known."""
+        while True:
+            try:
+                row, end = DECODER.raw_decode(self._text, self._at)
+            except (ValueError, RecursionError) as error:
+                if following := self._following_row(gap, error):
+                    self._advance(following)
+                    return not_json(error), True
+                if len(self._text) - self._at > MAX_ROW_BYTES:
+                    return InvalidSubmission(None, f"{too_large()} or broken, and the rest is unread"), False
+                if not self._read():
+                    return not_json(error), False
+            else:
+                source = self._text[self._at : end]
+                self._advance(end)
+                try:
+                    check_decoded(source)
+                except InvalidSubmission as error:
+                    return error, True
+                return row, True
+
+    def _following_row(self, gap: str, error: Exception) -> int | None:
+        """Where the next row starts, if this one is broken and not just cut by the end of the chunk."""
+        if "\n" in gap:
+            opening, start = gap[gap.rindex("\n") : -1] + "{", self._at
+        elif key := _FIRST_KEY.match(self._text, self._at):
+            opening, start = key[0], error.pos if isinstance(error, json.JSONDecodeError) else self._at + 1
+        else:
+            opening, start = "{", self._at + 1
+        cut_by_chunk = isinstance(error, json.JSONDecodeError) and (
+            len(self._text) - error.pos < 10 or error.msg.startswith("Unterminated")
+        )
+        if cut_by_chunk and self._stream_has_more:
+            return None
+        found = self._text.find(opening, max(start, self._at + 1))
+        return found if found >= 0 else None
+
+    def _advance(self, to: int) -> None:
+        self._line += self._text.count("\n", self._at, to)
+        self._at = to
+
+    def _read(self) -> bool:
+        """Double what is held, so that a long row is parsed few times. False if the end was known."""
+        had_more = self._stream_has_more
+        more = self._stream.read(max(_CHUNK, len(self._text) - self._at)) if had_more else ""
+        self._text, self._at, self._stream_has_more = self._text[self._at :] + more, 0, bool(more)
+        return had_more

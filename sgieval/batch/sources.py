@@ -1,0 +1,123 @@
+"""A file of submissions, whatever its format, as a stream of rows."""
+
+import io
+import json
+import os
+import re
+import sys
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO, Self, TextIO
+
+from sgieval.batch.csv_rows import csv_rows
+from sgieval.batch.json_rows import JsonDocument, Rows, json_lines
+from sgieval.errors import InvalidSubmission, SetupError
+
+_HEAD_CHARS = 2**16
+_PARQUET_BATCH_ROWS = 32
+"""Small, because a row may hold images."""
+_OTHER_FORMATS = {
+    b"PK\x03\x04": "a spreadsheet or a zip archive. Save it as CSV, or unpack it",
+    b"\xd0\xcf\x11\xe0": "a spreadsheet. Save it as CSV",
+    b"\x1f\x8b": "compressed. Unpack it, or pipe it in: zcat FILE | sgieval grade -",
+}
+
+
+@dataclass(frozen=True)
+class Source:
+    path: Path | None
+    """None for standard input."""
+
+    @classmethod
+    def named(cls, name: str) -> Self:
+        if name == "-":
+            return cls(None)
+        path = Path(name)
+        try:
+            if not path.is_fifo():  # Opening a pipe to test it would use it up.
+                path.open("rb").close()
+        except OSError as error:
+            raise SetupError(f"Cannot read {name}: {error.strerror}.") from None
+        return cls(path)
+
+    def __str__(self) -> str:
+        return str(self.path or "standard input")
+
+    @property
+    def folder(self) -> Path:
+        return self.path.parent if self.path else Path()
+
+    @property
+    def model(self) -> str | None:
+        """SGI-Bench names a log after the model and the disciplines: `gpt-4.1['all'].json`."""
+        return re.sub(r"\[.*\]$", "", self.path.stem) or None if self.path else None
+
+    @property
+    def size(self) -> int | None:
+        return self.path.stat().st_size if self.path and self.path.is_file() else None
+
+    def is_at(self, path: Path) -> bool:
+        """Whether this is that very file, by any link or redirection."""
+        own = self.path.stat() if self.path else os.fstat(sys.stdin.fileno())
+        return path.is_file() and os.path.samestat(own, path.stat())
+
+    def rows(self, known_columns: Collection[str]) -> Iterator[tuple[int, object, float]]:
+        """Each row with its line and the share of the file read so far. The content tells the format."""
+        size = self.size
+        with open(self.path or sys.stdin.fileno(), "rb", closefd=bool(self.path)) as binary:
+            start = binary.peek(4)[:4]
+            if start == b"PAR1":
+                yield from _parquet_rows(binary if size else io.BytesIO(binary.read()))
+            elif other := next(
+                (kind for mark, kind in _OTHER_FORMATS.items() if start.startswith(mark)), None
+            ):
+                yield 1, InvalidSubmission(None, f"the file is {other}"), 1
+            else:
+                text = io.TextIOWrapper(binary, json.detect_encoding(start), errors="surrogateescape")
+                line = 0
+                try:
+                    for line, row in self._text_rows(text, known_columns):
+                        yield line, row, binary.tell() / size if size else 0
+                except UnicodeError:
+                    yield line + 1, InvalidSubmission(None, "the rest is not text. Save the file as UTF-8"), 1
+
+    def _text_rows(self, stream: TextIO, known_columns: Collection[str]) -> Rows:
+        head = ""
+        while not (first := head.strip()) and (line := stream.readline(_HEAD_CHARS)):
+            head += line
+        suffix = self.path.suffix.lower() if self.path else ""
+        if not first:
+            return iter(())
+        if suffix in (".csv", ".tsv") or (
+            first[0] not in "[{" and suffix not in (".json", ".jsonl", ".ndjson")
+        ):
+            return csv_rows(stream, head, known_columns)
+        spans_lines = first == "{" or (suffix == ".json" and first[0] == "{" and not first.endswith("}"))
+        is_array = first[0] == "[" and (suffix != ".jsonl" or re.match(r"\[\s*(?:$|[{\]])", first))
+        return iter(JsonDocument(stream, head)) if is_array or spans_lines else json_lines(stream, head)
+
+
+def _parquet_rows(binary: BinaryIO) -> Iterator[tuple[int, object, float]]:
+    import pyarrow
+    import pyarrow.parquet
+
+    number = 0
+    try:
+        table = pyarrow.parquet.ParquetFile(binary, pre_buffer=False)
+        for batch in table.iter_batches(_PARQUET_BATCH_ROWS):
+            for row in batch.to_pylist(maps_as_pydicts="lossy"):
+                number += 1
+                yield number, _without_padding(row), number / table.metadata.num_rows
+    except (pyarrow.ArrowException, OSError) as error:
+        yield number + 1, InvalidSubmission(None, f"the Parquet file is broken from here on: {error}"), 1
+
+
+def _without_padding(row: dict[str, object]) -> dict[str, object]:
+    """Parquet gives every row's struct the keys of all rows, with nulls."""
+    return {
+        name: {key: item for key, item in value.items() if item is not None}
+        if isinstance(value, dict)
+        else value
+        for name, value in row.items()
+    }

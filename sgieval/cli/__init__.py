@@ -1,0 +1,1 @@
+"""The command line: one module per command. Each imports what it needs only when it runs."""

@@ -1,0 +1,58 @@
+"""`sgieval grade`: its options."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from sgieval.cli.exits import explaining_wrong_calls
+
+
+def grade(
+    files: Annotated[
+        list[str], typer.Argument(metavar="FILE...", help="JSONL, JSON, CSV or Parquet. - is standard input.")
+    ],
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="OUT", help="Where the grades go. Run again to resume."),
+    ] = None,
+    rubric: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Grade every row with this rubric.")
+    ] = None,
+    mapping: Annotated[
+        list[str] | None,
+        typer.Option("--map", metavar="FIELD=COLUMN", help="Take a field from another column."),
+    ] = None,
+    params: Annotated[
+        list[str] | None, typer.Option("--param", metavar="NAME=VALUE", help="Set an option of the rubrics.")
+    ] = None,
+    model: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The model that wrote the responses.")
+    ] = None,
+    max_cost: Annotated[
+        float | None, typer.Option(min=0, metavar="USD", help="Stop calling judges once this is spent.")
+    ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Check the rows and estimate the cost. Call and write nothing.")
+    ] = False,
+) -> None:
+    """Grade files of submissions or SGI-Bench logs, one JSON line a row.
+
+    Exits with 1 if any row is an error or invalid, and with 2 for a wrong call.
+    """
+    from sgieval.batch.columns import read_options
+    from sgieval.batch.grader import BatchGrader
+    from sgieval.batch.sources import Source
+    from sgieval.cli.grading import estimate_files, grade_files
+
+    with explaining_wrong_calls():
+        columns = read_options(rubric=rubric, model=model, mapping=mapping or [], params=params or [])
+        sources = [Source.named(name) for name in files]
+        grader = BatchGrader(max_cost=max_cost)
+        destination = None if str(output) == "-" else output
+        code = (
+            estimate_files(grader, sources, columns)
+            if dry_run
+            else grade_files(grader, sources, columns, destination)
+        )
+    raise typer.Exit(code)

@@ -1,0 +1,112 @@
+"""`sgieval grade`: what it shows while it runs, and after."""
+
+import os
+import sys
+from collections.abc import Sequence
+from contextlib import nullcontext
+from pathlib import Path
+from typing import NoReturn
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+
+from sgieval.batch.columns import Columns
+from sgieval.batch.grader import BatchGrader
+from sgieval.batch.output import Output, open_output
+from sgieval.batch.runner import run
+from sgieval.batch.sources import Source
+from sgieval.cli.exits import INTERRUPTED, SOME_ROWS_FAILED
+from sgieval.errors import Outage
+from sgieval.report.summary import Summary
+from sgieval.report.terminal import plural, printable, problems, render
+
+_console = Console(stderr=True, highlight=False)
+
+
+def grade_files(grader: BatchGrader, sources: Sequence[Source], columns: Columns, path: Path | None) -> int:
+    try:
+        with open_output(path, sources) if path else nullcontext(Output(sys.stdout.buffer)) as output:
+            summary, halt = _follow(grader, sources, columns, output)
+    except KeyboardInterrupt:
+        _abandon("Interrupted." + " Run the same command to go on from here." * bool(path), INTERRUPTED)
+    except BrokenPipeError:
+        _abandon("", SOME_ROWS_FAILED)
+    except OSError as error:
+        _abandon(f"Error: {error}. Mend that, and run the same command to go on.", SOME_ROWS_FAILED)
+
+    _console.print(render(summary))
+    usage = summary.usage
+    _say(
+        plural(summary.count(), "grade")
+        + (f" in {path}" if path else "")
+        + (f", {summary.kept:,} kept from the last run" if summary.kept else "")
+        + f". {plural(usage.model_calls, 'judge call')}"
+        + (
+            f", {usage.input_tokens + usage.output_tokens:,} tokens, ${usage.cost_usd:.4f}."
+            if usage.model_calls
+            else "."
+        )
+    )
+    if partial := summary.count("partial"):
+        _say(f"A judge model would complete {plural(partial, 'partial grade')}: set SGIEVAL_JUDGES.")
+    if halt:
+        _say("Judging stopped early. What is done is kept; run the same command again for the rest.", "red")
+    return SOME_ROWS_FAILED if halt or summary.count("error", "invalid") else 0
+
+
+def estimate_files(grader: BatchGrader, sources: Sequence[Source], columns: Columns) -> int:
+    try:
+        summary, _ = _follow(grader, sources, columns, None)
+    except KeyboardInterrupt:
+        _abandon("Interrupted.", INTERRUPTED)
+    for problem in problems(summary):
+        _console.print(problem, soft_wrap=True)
+    usage, failed = summary.usage, summary.count("error", "invalid")
+    _say(
+        f"{plural(summary.count(), 'row')}: {summary.count('graded'):,} scored by rules, "
+        f"{summary.count('partial'):,} for a judge to score, {failed:,} invalid."
+    )
+    cost = f"about ${usage.cost_usd:.4f}" if grader.has_judge else "with one judge (none is set)"
+    tokens = usage.input_tokens + usage.output_tokens
+    _say(
+        f"{plural(usage.model_calls, 'judge call')} and about {tokens:,} tokens, {cost}, less what is cached."
+    )
+    return SOME_ROWS_FAILED if failed else 0
+
+
+def _follow(
+    grader: BatchGrader, sources: Sequence[Source], columns: Columns, output: Output | None
+) -> tuple[Summary, Outage | None]:
+    summary, halt = Summary(), None
+    shares_the_screen = output is not None and output.stream.isatty()
+    progress = Progress(
+        TextColumn("{task.fields[rows]:,} rows"),
+        BarColumn(),
+        TaskProgressColumn(),
+        TimeRemainingColumn(),
+        console=_console,
+        transient=True,
+        redirect_stdout=False,
+        disable=shares_the_screen or not _console.is_terminal,
+    )
+    with progress:
+        task = progress.add_task("", total=1 if all(source.size for source in sources) else None, rows=0)
+        for rows, result in enumerate(run(grader, sources, columns, output), 1):
+            summary.add(result.grade, kept=result.kept)
+            if not progress.disable:
+                progress.update(task, completed=result.progress, rows=rows)
+            if not halt and (halt := grader.halted()):
+                _say(f"Stopping: {halt}\nRows that rules or the cache can decide are still graded.", "red")
+    return summary, halt
+
+
+def _say(text: str, style: str = "") -> None:
+    for line in text.split("\n"):
+        _console.print(printable(line, style), soft_wrap=True)
+
+
+def _abandon(message: str, code: int) -> NoReturn:
+    """Leave at once. Every grade is flushed, and an orderly exit would wait on input and on judge calls."""
+    if message:
+        _say(message, "red")
+    os._exit(code)

@@ -1,0 +1,30 @@
+"""The `sgieval` command."""
+
+from typing import Annotated
+
+import typer
+
+from sgieval.cli.grade import grade
+from sgieval.cli.rubrics import rubrics
+from sgieval.cli.serve import serve
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+for command in (grade, serve, rubrics):
+    app.command()(command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        typer.echo(f"sgieval {version('sgieval')}")
+        raise typer.Exit
+
+
+@app.callback()
+def main(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Grade what models and agents produce on scientific tasks."""

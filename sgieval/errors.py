@@ -1,0 +1,23 @@
+"""The failures that sgieval expects, and reports without a traceback."""
+
+
+class InvalidSubmission(ValueError):
+    """The submission is malformed, or its reference is unusable."""
+
+    def __init__(self, field: str | None, problem: str) -> None:
+        super().__init__(f"{field}: {problem}" if field else problem)
+        self.field = field
+
+
+class SetupError(ValueError):
+    """A setting, option or file is wrong, so that no grading can start."""
+
+
+class Outage(Exception):
+    """Something that grading depends on failed. It becomes an `error`, never a score."""
+
+    def __init__(self, code: str, message: str, *, retryable: bool, raw_reply: str | None = None) -> None:
+        super().__init__(message)
+        self.code = code
+        self.retryable = retryable
+        self.raw_reply = raw_reply

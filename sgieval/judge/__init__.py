@@ -1,0 +1,1 @@
+"""The Grader, and the graph of judges behind it."""

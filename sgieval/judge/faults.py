@@ -1,0 +1,65 @@
+"""What a provider's error means: wait, change the request, give up on the call, or stop calling."""
+
+import re
+import time
+from dataclasses import dataclass
+from email.utils import parsedate_to_datetime
+from typing import Literal
+
+from langchain_core.exceptions import ContextOverflowError, ModelRefusalError
+
+MAX_WAIT_SECONDS = 120
+"""A provider that asks for a longer wait has run out of quota for practical purposes."""
+
+_MESSAGE_CHARS = 500
+_SPENT = re.compile(r"(?i)quota|billing|credit balance|insufficient.(?:credit|funds|balance)|usage limit")
+_PASSING = re.compile(r"(?i)per.min|per.sec|(?:retry|try again) in")
+_WRONG_KEY = re.compile(r"(?i)api.key.(?:is )?(?:not.valid|invalid)|(?:invalid|incorrect).api.key")
+_TOO_LONG = re.compile(r"(?i)context.(?:length|window|size)|prompt is too long")
+_PARAMETER = re.compile(r"(?i)response_format|json_schema|grammar|max_(?:completion_)?tokens|temperature")
+
+
+@dataclass(frozen=True)
+class Fault:
+    code: str
+    remedy: Literal["wait", "adapt", "give_up", "halt"]
+    message: str
+    wait: float | None = None
+
+
+def diagnose(error: Exception) -> Fault:
+    status = getattr(error, "status_code", None)
+    said = " ".join(str(error).split())[:_MESSAGE_CHARS] or type(error).__name__
+    wait = _retry_after(error)
+    spent = _SPENT.search(said) and wait is None and not _PASSING.search(said)
+    if status == 402 or "insufficient_quota" in said or (spent and status in (400, 403, 429)):
+        return Fault("judge_quota", "halt", f"has no quota or credit left. It said: {said}")
+    if status == 401 or (status in (400, 403) and _WRONG_KEY.search(said)):
+        return Fault("judge_auth", "halt", f"refused the key. It said: {said}")
+    if status == 404:
+        return Fault("judge_not_found", "halt", f"was not found; check its name and URL. It said: {said}")
+    if status == 403:
+        return Fault("judge_forbidden", "halt", f"is not open to this key. It said: {said}")
+    if wait is not None and wait > MAX_WAIT_SECONDS:
+        return Fault("judge_quota", "halt", f"asks for a wait of {wait:.0f} s. It said: {said}")
+    if status == 429:
+        return Fault("judge_rate_limited", "wait", f"kept limiting the rate. It said: {said}", wait)
+    if isinstance(error, ModelRefusalError):
+        return Fault("judge_declined", "give_up", f"declined to grade this. It said: {said}")
+    if status and _PARAMETER.search(said):
+        return Fault("judge_rejected", "adapt", f"rejected the request. It said: {said}")
+    if isinstance(error, ContextOverflowError) or status == 413 or _TOO_LONG.search(said):
+        return Fault("judge_context", "give_up", f"cannot take a prompt this long. It said: {said}")
+    if status in (400, 415, 422, 501):
+        return Fault("judge_rejected", "adapt", f"rejected the request. It said: {said}")
+    return Fault("judge_unavailable", "wait", f"did not answer: {said}", wait)
+
+
+def _retry_after(error: Exception) -> float | None:
+    header = getattr(getattr(error, "response", None), "headers", {}).get("retry-after", "").strip()
+    if re.fullmatch(r"\d+(?:\.\d+)?", header):
+        return float(header)
+    try:
+        return max(0, parsedate_to_datetime(header).timestamp() - time.time())
+    except ValueError:
+        return None

@@ -1,0 +1,202 @@
+"""One judge model: from an inquiry to a verdict, through the cache and whatever its provider does."""
+
+import asyncio
+import hashlib
+import json
+import time
+from contextlib import suppress
+from dataclasses import replace
+from weakref import WeakValueDictionary
+
+from tenacity import (
+    AsyncRetrying,
+    RetryCallState,
+    retry_if_exception,
+    stop_after_attempt,
+    wait_exponential_jitter,
+)
+
+from sgieval.errors import Outage
+from sgieval.judge.dialect import Dialect
+from sgieval.judge.endpoints import Endpoint
+from sgieval.judge.faults import Fault, diagnose
+from sgieval.judge.models import ChatModel, Reply, Request
+from sgieval.judge.prompts import write_brief
+from sgieval.judge.spending import Account, Budget, cost_of
+from sgieval.judge.verdicts import Unreadable, Verdict, read_verdict, reply_schema
+from sgieval.rubrics.rubric import Inquiry
+from sgieval.schemas import Usage
+from sgieval.settings import Settings
+from sgieval.storage.replies import ReplyCache
+
+MAX_ASKS = 3
+TOKEN_GROWTH = 4
+"""A reply that is cut off is asked for again with this many times the tokens."""
+HALT_SECONDS = 60
+"""How long a halted judge is left alone. A service then recovers by itself once the cause is mended."""
+FAILURES_TO_HALT = 5
+"""Calls in a row that use up their retries before the judge counts as down."""
+
+_BACKOFF = wait_exponential_jitter(initial=0.5, max=30, jitter=0.5)
+
+
+class _Faulted(Exception):
+    def __init__(self, fault: Fault) -> None:
+        self.fault = fault
+
+
+class Juror:
+    def __init__(
+        self,
+        endpoint: Endpoint,
+        settings: Settings,
+        cache: ReplyCache | None,
+        slots: asyncio.Semaphore,
+        budget: Budget,
+    ) -> None:
+        self.name = endpoint.name
+        self._endpoint, self._settings = endpoint, settings
+        self._cache, self._slots, self._budget = cache, slots, budget
+        self._model = ChatModel(endpoint, settings.judge_timeout)
+        self._dialect = Dialect()
+        self._asking: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self._failures = 0
+        self._halt: tuple[float, Fault] | None = None
+
+    @property
+    def halted(self) -> Outage | None:
+        """Why this judge is not being called, if it is not."""
+        halt = self._halt
+        return self._outage(halt[1]) if halt and time.monotonic() < halt[0] else None
+
+    async def verdict(self, inquiry: Inquiry, account: Account) -> Verdict:
+        request = Request(
+            brief=write_brief(inquiry),
+            schema=reply_schema(inquiry.scale),
+            max_tokens=self._settings.judge_max_tokens,
+        )
+        key = hashlib.sha256(
+            repr((self._endpoint.identity, request.brief, request.schema)).encode()
+        ).hexdigest()
+        # Identical inquiries wait for the first, and then find its reply in the cache.
+        async with self._asking.setdefault(key, asyncio.Lock()) if self._cache else asyncio.Lock():
+            if self._cache and (stored := await asyncio.to_thread(self._cache.get, key)):
+                with suppress(ValueError):
+                    entry = json.loads(stored)
+                    verdict = read_verdict(entry["text"], inquiry.scale, request.brief.material)
+                    account.notes.update(entry["notes"])
+                    return verdict
+            notes: set[str] = set()
+            try:
+                text, verdict = await self._ask(request, inquiry, account, notes)
+            finally:
+                account.notes.update(notes)
+            if self._cache:
+                await asyncio.to_thread(
+                    self._cache.put, key, json.dumps({"text": text, "notes": sorted(notes)})
+                )
+            return verdict
+
+    async def _ask(
+        self, request: Request, inquiry: Inquiry, account: Account, notes: set[str]
+    ) -> tuple[str, Verdict]:
+        for _ in range(MAX_ASKS):
+            reply = await self._call(request, account, notes)
+            # Repair could complete a cut-off "score": 1 that was going to be 10.
+            if reply.cut_off and not _is_whole_json(reply.text):
+                code, problem = (
+                    "judge_out_of_tokens",
+                    f"it used all {request.max_tokens} tokens without a verdict",
+                )
+                request = replace(request, max_tokens=request.max_tokens * TOKEN_GROWTH)
+                notes.add(f"{self.name}: the token limit was raised after a reply was cut off")
+                continue
+            try:
+                return reply.text, read_verdict(reply.text, inquiry.scale, request.brief.material)
+            except Unreadable as error:
+                code, problem = "judge_unreadable", str(error)
+                correction = (
+                    f"That reply cannot be used: {problem}. Send only the JSON object that was described."
+                )
+                request = replace(request, corrections=[*request.corrections, (reply.text, correction)])
+        message = f"The judge {self.name} gave no usable verdict in {MAX_ASKS} replies: {problem}."
+        raise Outage(code, message, retryable=True, raw_reply=self._endpoint.redact(reply.text))
+
+    async def _call(self, request: Request, account: Account, notes: set[str]) -> Reply:
+        worst_case = self._cost(request.brief.estimated_tokens, request.max_tokens)
+        # The slot is kept while waiting to retry, so that a rate limit slows the whole run.
+        async with self._slots, self._budget.allowance(worst_case or 0):
+            reply, dialect = await self._call_adapting(request)
+            cost = self._cost(reply.input_tokens, reply.output_tokens)
+            self._budget.charge(cost or 0)
+        account.usage += Usage(
+            model_calls=1,
+            input_tokens=reply.input_tokens,
+            output_tokens=reply.output_tokens,
+            cost_usd=cost or 0,
+        )
+        unpriced = ["its price is unknown and counted as 0; set SGIEVAL_PRICES"] * (cost is None)
+        notes.update(f"{self.name}: {note}" for note in dialect.changes() + unpriced)
+        return reply
+
+    async def _call_adapting(self, request: Request) -> tuple[Reply, Dialect]:
+        dialect = self._dialect
+        while True:
+            retrying = AsyncRetrying(
+                retry=retry_if_exception(
+                    lambda error: isinstance(error, _Faulted) and error.fault.remedy == "wait"
+                ),
+                stop=stop_after_attempt(self._settings.judge_retries + 1),
+                wait=_wait,
+                reraise=True,
+            )
+            try:
+                reply: Reply = await retrying(self._call_once, request, dialect)
+            except _Faulted as faulted:
+                fault = faulted.fault
+                simpler = fault.remedy == "adapt" and dialect.after_refusal(
+                    fault.message, self._endpoint.provider
+                )
+                if not simpler:
+                    self._count_failure(fault)
+                    raise self._outage(fault) from None
+                dialect = simpler
+            else:
+                # Only a change that helped is kept, so that one bad request does not alter the rest.
+                self._dialect, self._failures = dialect, 0
+                return reply, dialect
+
+    async def _call_once(self, request: Request, dialect: Dialect) -> Reply:
+        if halted := self.halted:
+            raise halted
+        try:
+            # The client's own timeout restarts with every byte, so a dripping server would never end.
+            async with asyncio.timeout(self._settings.judge_timeout):
+                return await self._model.reply(request, dialect)
+        except Exception as error:
+            raise _Faulted(diagnose(error)) from None
+
+    def _count_failure(self, fault: Fault) -> None:
+        self._failures += fault.remedy == "wait"
+        if fault.remedy == "halt" or (fault.remedy == "wait" and self._failures >= FAILURES_TO_HALT):
+            self._halt = time.monotonic() + HALT_SECONDS, fault
+
+    def _outage(self, fault: Fault) -> Outage:
+        message = self._endpoint.redact(f"The judge {self.name} {fault.message}")
+        return Outage(fault.code, message, retryable=fault.remedy == "wait" or fault.code == "judge_quota")
+
+    def _cost(self, input_tokens: int, output_tokens: int) -> float | None:
+        return cost_of(self._endpoint, self._settings.prices, input_tokens, output_tokens)
+
+
+def _wait(state: RetryCallState) -> float:
+    error = state.outcome.exception() if state.outcome else None
+    asked = error.fault.wait if isinstance(error, _Faulted) else None
+    return _BACKOFF(state) if asked is None else asked
+
+
+def _is_whole_json(text: str) -> bool:
+    try:
+        return isinstance(json.loads(text), dict)
+    except (ValueError, RecursionError):
+        return False

@@ -1,0 +1,30 @@
+"""The one event loop on which all grading runs.
+
+Connections and limits belong to the loop that made them. With a loop of its own, a Grader can be shared by
+threads, by a notebook whose loop is busy, and by successive `asyncio.run` calls, and it never holds up a
+server's loop.
+"""
+
+import asyncio
+import os
+import threading
+from collections.abc import Coroutine
+from concurrent.futures import Future
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+_loops: dict[int, asyncio.AbstractEventLoop] = {}
+"""By process, since a forked child inherits the loop but not the thread that runs it."""
+
+
+def submit(work: Coroutine[Any, Any, T]) -> Future[T]:
+    loop = _loops.get(os.getpid())
+    if loop is None:
+        new = asyncio.new_event_loop()
+        loop = _loops.setdefault(os.getpid(), new)
+        if loop is new:
+            threading.Thread(target=loop.run_forever, name="sgieval", daemon=True).start()
+        else:
+            new.close()
+    return asyncio.run_coroutine_threadsafe(work, loop)

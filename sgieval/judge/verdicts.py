@@ -1,0 +1,181 @@
+"""The form of a verdict, and reading one from whatever a judge replies."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import json_repair
+
+from sgieval.rubrics.intake import as_json
+from sgieval.rubrics.response import without_thinking
+from sgieval.rubrics.scales import Checklist, Rating, Scale, YesNo
+
+_MAX_REPAIRED_CHARS = 50_000
+_MAX_QUOTES = 5
+_MET = ("met", "correct", "equivalent", "verdict", "passed", "pass")
+_SCORE = ("score", "rating")
+_REASON = ("reason", "rationale", "reasoning", "explanation")
+_YES_NO = {
+    **dict.fromkeys(["true", "yes", "met", "correct", "pass", "1"], True),
+    **dict.fromkeys(["false", "no", "not met", "unmet", "incorrect", "fail", "0"], False),
+}
+_LABELLED_LINE = re.compile(
+    rf"(?im)^[ *#-]*({'|'.join(_MET + _SCORE)})[* ]*:[* ]*([\w./ ]{{1,20}}?)[*. ]*$",
+)
+_OBJECT_TOKEN = re.compile(r'"(?:[^"\\\n]|\\.)*+"|[{}]')
+
+
+class Unreadable(ValueError):
+    """The reply holds no verdict on the scale. The message is sent back to the judge."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Verdict:
+    score: float
+    reason: str
+    quotes: Sequence[str] = ()
+    marks: Sequence[bool] = ()
+
+
+def reply_schema(scale: Scale) -> dict[str, Any]:
+    """The reason comes first, so that the verdict can follow from it."""
+    match scale:
+        case YesNo():
+            decision: dict[str, Any] = {"met": {"type": "boolean"}}
+        case Rating(low, high):
+            decision = {"score": {"type": "integer", "enum": list(range(low, high + 1))}}
+        case Checklist(length):
+            item = _object({"item": {"type": "string"}, "met": {"type": "boolean"}})
+            bounds = {"minItems": length, "maxItems": length} if length else {"minItems": 1}
+            decision = {"items": {"type": "array", "items": item, **bounds}}
+    quotes = {"type": "array", "items": {"type": "string"}, "maxItems": 3}
+    return _object({"reason": {"type": "string"}, "quotes": quotes, **decision})
+
+
+def reply_format(scale: Scale) -> str:
+    match scale:
+        case YesNo():
+            decision = '"met": true if the criterion is met, and false if it is not'
+        case Rating(low, high):
+            decision = f'"score": a whole number from {low} to {high}'
+        case Checklist(length):
+            count = (
+                f"exactly {length} objects, in the order given" if length else "objects, one for each item"
+            )
+            decision = f'"items": a list of {count}, each with "item" (a few words) and "met" (true or false)'
+    return (
+        "Reply with one JSON object and nothing else. Its keys are:\n"
+        '- "reason": your reasoning, in a sentence or two\n'
+        '- "quotes": a list of up to three short passages that decide it, copied exactly from the material\n'
+        f"- {decision}"
+    )
+
+
+def read_verdict(reply: str, scale: Scale, material: str) -> Verdict:
+    """The one verdict in a reply. One that the judge only repeats from the material does not count."""
+    verdicts = []
+    problem = Unreadable("it holds no JSON verdict of its own")
+    for source, fields in _candidates(reply):
+        if re.search(rf"{re.escape(source)}(?!\w)", material):
+            continue
+        try:
+            verdicts.append(_on_scale(as_json(fields, "reply"), scale))
+        except ValueError as error:
+            problem = Unreadable(str(error))
+    if not verdicts:
+        raise problem
+    if len({(verdict.score, *verdict.marks) for verdict in verdicts}) > 1:
+        raise Unreadable("it holds verdicts that disagree")
+    return verdicts[-1]
+
+
+def _object(properties: dict[str, Any]) -> dict[str, Any]:
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": [*properties],
+        "additionalProperties": False,
+    }
+
+
+def _candidates(reply: str) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each thing in a reply that may be a verdict: its text, and its fields."""
+    try:
+        whole = json.loads(reply, strict=False)
+    except (ValueError, RecursionError):
+        whole = None
+    if isinstance(whole, dict):
+        yield reply.strip(), whole
+        return
+    reply = without_thinking(reply)[0][-_MAX_REPAIRED_CHARS:]
+    prose, position = [], 0
+    for start, end in _objects(reply):
+        prose.append(reply[position:start])
+        position = end
+        try:
+            fields = json_repair.loads(reply[start:end])
+        except (ValueError, RecursionError):
+            continue
+        if isinstance(fields, dict):
+            yield reply[start:end], fields
+    rest = "".join([*prose, reply[position:]])
+    for line in _LABELLED_LINE.finditer(rest):
+        yield line[0].strip(), {line[1]: line[2], "reason": rest.replace(line[0], "").strip()}
+    if not prose and re.fullmatch(r"(?i)\d{1,3}|yes|no", bare := rest.strip(" .*")):
+        yield f"\0{bare}", {"score" if bare.isdigit() else "met": bare}
+
+
+def _objects(text: str) -> Iterator[tuple[int, int]]:
+    """The outermost spans in braces. The last may lack its closing brace."""
+    position = 0
+    while (start := text.find("{", position)) >= 0:
+        depth, position = 0, len(text)
+        for token in _OBJECT_TOKEN.finditer(text, start):
+            depth += (token[0] == "{") - (token[0] == "}")
+            if depth == 0:
+                position = token.end()
+                break
+        yield start, position
+
+
+def _on_scale(fields: dict[str, Any], scale: Scale) -> Verdict:
+    reason = str(_field(fields, _REASON) or "")
+    listed = _field(fields, ("quotes",))
+    quotes = [quote for quote in listed if isinstance(quote, str)] if isinstance(listed, list) else []
+    marks: list[bool] = []
+    match scale:
+        case YesNo():
+            score = float(_yes_or_no(fields))
+        case Rating(low, high):
+            stated = re.fullmatch(
+                rf"(-?\d+(?:\.\d+)?)(?: ?(?:/|out of) ?{high})?", str(_field(fields, _SCORE))
+            )
+            if not stated or not low <= float(stated[1]) <= high:
+                raise Unreadable(f'"score" must be a number from {low} to {high}')
+            score = (float(stated[1]) - low) / (high - low)
+        case Checklist(length):
+            items = _field(fields, ("items",))
+            if not isinstance(items, list) or not items or len(items) != (length or len(items)):
+                raise Unreadable(f'"items" must be a list of {length or "one or more"} objects')
+            items = [item if isinstance(item, dict) else {"met": item} for item in items]
+            marks = [_yes_or_no(item) for item in items]
+            lines = (
+                f"{number}. {'yes' if mark else 'no'}: {item.get('item', '')}".removesuffix(": ")
+                for number, (mark, item) in enumerate(zip(marks, items, strict=True), 1)
+            )
+            score, reason = sum(marks) / len(marks), "\n".join([reason, *lines]).strip()
+    return Verdict(score=score, reason=reason, quotes=quotes[:_MAX_QUOTES], marks=marks)
+
+
+def _field(fields: dict[str, Any], names: Sequence[str]) -> Any:
+    lowered = {key.strip().lower(): value for key, value in fields.items()}
+    return next((lowered[name] for name in names if name in lowered), None)
+
+
+def _yes_or_no(fields: dict[str, Any]) -> bool:
+    verdict = _YES_NO.get(str(_field(fields, _MET)).strip().lower())
+    if verdict is None:
+        raise Unreadable('"met" must be true or false')
+    return verdict

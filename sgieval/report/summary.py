@@ -1,0 +1,109 @@
+"""The figures of a run, gathered one grade at a time."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+
+from sgieval.report.statistics import Samples, interval, pass_at
+from sgieval.schemas import Grade, Usage
+
+_MAX_PROBLEMS = 5
+
+
+@dataclass
+class Figures:
+    """For one rubric and model."""
+
+    statuses: Counter[str] = field(default_factory=Counter)
+    flags: Counter[str] = field(default_factory=Counter)
+    _official: dict[str, tuple[int, float]] = field(default_factory=dict)
+    _questions: dict[int, Samples] = field(default_factory=dict)
+    _binary: bool = True
+
+    def add(self, grade: Grade) -> None:
+        self.statuses[grade.status] += 1
+        self.flags.update(grade.flags)
+        for name, value in grade.official.items():
+            if value is None or isinstance(value, int | float):
+                count, total = self._official.get(name, (0, 0))
+                self._official[name] = (count, total) if value is None else (count + 1, total + value)
+        if grade.score is not None:
+            question = hash(grade.provenance.problem) if grade.provenance.problem else self.rows
+            count, total = self._questions.get(question, (0, 0))
+            self._questions[question] = count + 1, total + grade.score
+            self._binary &= grade.passed is not None and grade.score == grade.passed
+
+    @property
+    def rows(self) -> int:
+        return self.statuses.total()
+
+    @property
+    def scored(self) -> int:
+        return sum(count for count, _ in self._questions.values())
+
+    @property
+    def mean(self) -> float | None:
+        """Of the rows that have a score."""
+        return sum(total for _, total in self._questions.values()) / self.scored if self._questions else None
+
+    @property
+    def interval(self) -> tuple[float, float] | None:
+        return interval(self._questions.values(), binary=self._binary)
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        """The mean of all rows, if each one with no score had 0, and if each had 1."""
+        total = (self.mean or 0) * self.scored
+        return total / self.rows, (total + self.rows - self.scored) / self.rows
+
+    @property
+    def official(self) -> dict[str, tuple[float | None, int]]:
+        """Each official metric's mean, and how many rows have it."""
+        return {
+            name: (total / count if count else None, count) for name, (count, total) in self._official.items()
+        }
+
+    @property
+    def pass_at_k(self) -> dict[int, tuple[float, int]]:
+        """For each k, the rate and how many questions have k samples. Empty unless some have several."""
+        most = max((count for count, _ in self._questions.values()), default=0)
+        if not self._binary or most < 2:
+            return {}
+        rates = {}
+        for k in sorted({most, *(k for k in (1, 2, 5, 10, 100) if k < most)}):
+            enough = [(count, round(total)) for count, total in self._questions.values() if count >= k]
+            rates[k] = pass_at(k, enough), len(enough)
+        return rates
+
+
+@dataclass
+class Summary:
+    groups: dict[tuple[str, str], Figures] = field(default_factory=lambda: defaultdict(Figures))
+    """By rubric and model."""
+    usage: Usage = field(default_factory=Usage)
+    """Of this run alone."""
+    kept: int = 0
+    notes: set[str] = field(default_factory=set)
+    problems: Counter[str] = field(default_factory=Counter)
+    """The first few messages of failure, with how often each came."""
+    unlisted_problems: int = 0
+
+    def add(self, grade: Grade, *, kept: bool = False) -> None:
+        self.groups[grade.rubric or "", str(grade.metadata.get("model") or "")].add(grade)
+        self.notes.update(grade.provenance.notes)
+        self.kept += kept
+        if grade.usage.model_calls and not kept:
+            self.usage += grade.usage
+        if failure := grade.error or next((each.error for each in grade.criteria if each.error), None):
+            if failure.message in self.problems or len(self.problems) < _MAX_PROBLEMS:
+                self.problems[failure.message] += 1
+            else:
+                self.unlisted_problems += 1
+
+    def count(self, *statuses: str) -> int:
+        """The rows that have one of these statuses; with none named, all rows."""
+        return sum(
+            count
+            for figures in self.groups.values()
+            for status, count in figures.statuses.items()
+            if not statuses or status in statuses
+        )

@@ -1,0 +1,1 @@
+"""The `answer` rubric: is the final answer equivalent to the reference?"""

@@ -1,0 +1,94 @@
+"""The `equivalence` criterion, shared by `answer` and `deep_research`."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from sgieval.rubrics.answer.equivalence import count_parts, equivalent
+from sgieval.rubrics.answer.final import FinalAnswer, final_answer
+from sgieval.rubrics.answer.magnitudes import DEFAULT_TOLERANCE, Finding, Precision
+from sgieval.rubrics.answer.parts import tidy
+from sgieval.rubrics.response import Response, cite, no_answer, response_flags, shorten
+from sgieval.rubrics.rubric import Inquiry, Ruling, prompt
+from sgieval.rubrics.scales import YesNo
+from sgieval.rubrics.values.notation import plain
+from sgieval.schemas import Criterion
+
+NAME = "equivalence"
+
+
+@dataclass(frozen=True, kw_only=True)
+class AnswerCheck:
+    extracted: str | None
+    flags: Sequence[str]
+    outcome: Criterion | Inquiry
+
+    @property
+    def inquiries(self) -> list[Inquiry]:
+        return [self.outcome] if isinstance(self.outcome, Inquiry) else []
+
+    def criterion(self, rulings: Mapping[str, Ruling]) -> Criterion:
+        return rulings[NAME].criterion if isinstance(self.outcome, Inquiry) else self.outcome
+
+
+def check_answer(response: Response, accepted: Sequence[str], precision: Precision) -> AnswerCheck:
+    answer = _find(response, accepted)
+    flags = response_flags(response, answered=answer is not None)
+    if answer is None:
+        return AnswerCheck(extracted=None, flags=flags, outcome=no_answer(NAME, response))
+    extracted = shorten(tidy(plain(answer.text)))
+    reference, finding = _best(answer, accepted, precision)
+    if finding.same is None:
+        inquiry = _inquiry(response, accepted, precision, finding)
+        return AnswerCheck(extracted=extracted, flags=flags, outcome=inquiry)
+    relation = "equals" if finding.same else "is not"
+    rationale = f"{extracted} {relation} {shorten(plain(reference))}"
+    criterion = Criterion(
+        name=NAME,
+        score=float(finding.same),
+        decided_by="rule",
+        rationale=f"{rationale} ({finding.reason})" if finding.reason else rationale,
+        evidence=cite("response", answer.text, response.text),
+    )
+    return AnswerCheck(extracted=extracted, flags=flags, outcome=criterion)
+
+
+def _find(response: Response, accepted: Sequence[str]) -> FinalAnswer | None:
+    # The reference itself is an answer, even if it is "None" or reads like an argument.
+    whole = tidy(response.text.removeprefix("<answer>").removesuffix("</answer>"))
+    if whole.casefold() in (tidy(reference).casefold() for reference in accepted):
+        return FinalAnswer(whole)
+    if response.is_empty:
+        return None
+    answer = final_answer(response.text, count_parts(accepted[0]))
+    # In a response that was cut off, the last value is a step of the working.
+    return None if answer and response.truncated and not answer.marked else answer
+
+
+def _best(answer: FinalAnswer, accepted: Sequence[str], precision: Precision) -> tuple[str, Finding]:
+    if answer.doubted:
+        return accepted[0], Finding(None, "the response takes its answer back")
+    findings = [(reference, equivalent(reference, answer.text, precision)) for reference in accepted]
+    reference, finding = min(findings, key=lambda pair: [True, None, False].index(pair[1].same))
+    if finding.same is False and answer.guessed:
+        return reference, Finding(None, "the response does not mark its final answer")
+    return reference, finding
+
+
+def _inquiry(response: Response, accepted: Sequence[str], precision: Precision, finding: Finding) -> Inquiry:
+    if precision.as_written and precision.tolerance is None:
+        numbers = "A number must round to the reference at the reference's last written digit."
+    else:
+        tolerance = DEFAULT_TOLERANCE if precision.tolerance is None else precision.tolerance
+        numbers = f"A measured value may be off by {tolerance * 100:g}%; counts and years are exact."
+    references = {f"reference_{number}": text for number, text in enumerate(accepted, 1)}
+    return Inquiry(
+        criterion=NAME,
+        instruction=prompt(__package__, "equivalence").format(numbers=numbers),
+        exhibits={
+            "question": precision.question,
+            **(references if len(accepted) > 1 else {"reference": accepted[0]}),
+            "response": response.text,
+        },
+        scale=YesNo(),
+        why=finding.reason,
+    )

@@ -1,0 +1,116 @@
+"""Whether two quantities are the same, given how precise the answer has to be."""
+
+import re
+from dataclasses import dataclass
+from decimal import Decimal
+
+from sgieval.rubrics.values.formulas import ROUNDING
+from sgieval.rubrics.values.quantities import Quantity, in_units_of
+from sgieval.rubrics.values.units import Unit, read_unit
+
+DEFAULT_TOLERANCE = 0.01
+"""Three significant figures, and rounding on the way to them, stay within this."""
+
+_QUESTION_CHARS = 5000
+_COUNT = re.compile(
+    r"(?i)\bhow many( \w+)|\bnumber of( \w+)|\b(?:what|which) year\b|\bwhen (?:did|was|were)\b"
+)
+_MEASURE = re.compile(r"(?:\d[ $~]*(?:\\(?:mathrm|text)\{[ ~]*)?|\bin (?:units of )?)([^\W\d]+|[%°])")
+_INTERVAL = re.compile(r"(?i)change|difference|rise|increase|decrease|drop|elevation|depression|Δ|\\Delta")
+
+
+@dataclass(frozen=True)
+class Finding:
+    same: bool | None
+    """None where rules cannot tell."""
+    reason: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Precision:
+    question: str
+    tolerance: float | None = None
+    """A relative tolerance that the user set."""
+    as_written: bool = False
+    """Unless a tolerance is set, the answer must round to the reference."""
+
+    def asks_for_count(self) -> bool:
+        asked = list(_COUNT.finditer(self.question[-_QUESTION_CHARS:]))
+        # "How many grams" asks for a measure.
+        return bool(asked) and not read_unit(asked[-1][1] or asked[-1][2] or "")[0]
+
+    def mentions_units(self) -> bool:
+        return any(read_unit(f" {word}")[0] for word in _MEASURE.findall(self.question[-_QUESTION_CHARS:]))
+
+
+def same_magnitude(reference: Quantity, answer: Quantity, precision: Precision) -> Finding:
+    if reference.unit and answer.unit:
+        values = in_units_of(answer, reference.unit)
+        if not values:
+            if _may_be_shorthand(reference.unit, answer.unit):
+                return Finding(None, "one unit may be shorthand for the other")
+            return Finding(False, "the units measure different things")
+    elif reference.unit and reference.unit.is_percent:
+        values = [answer.value, answer.value * 100]
+    elif answer.unit and answer.unit.is_percent:
+        # Against 0.42, "0.42%" is a hundred times too small, unless a percentage was asked for.
+        bare_is_percent = abs(reference.value) >= 1 or re.search(r"(?i)%|per ?cent", precision.question)
+        values = [answer.value / 100, *([answer.value] if bare_is_percent else [])]
+    else:
+        values = [answer.value]
+
+    findings = [_close(reference, answer, value, precision) for value in values]
+    if match := next((finding for finding in findings if finding.same), None):
+        return match
+    if doubt := _doubt(reference, answer, precision):
+        return Finding(None, doubt)
+    return findings[0]
+
+
+def _close(reference: Quantity, answer: Quantity, value: Decimal, precision: Precision) -> Finding:
+    target = reference.value
+    gap = abs(value - target)
+    computed = reference.step is None or answer.step is None or value != answer.value
+    if gap == 0 or (computed and gap <= abs(target) * Decimal(ROUNDING) / 1000):
+        return Finding(True)
+    unitless_integer = reference.whole and not reference.unit and not answer.unit
+    if precision.tolerance is None and precision.as_written and reference.step is not None:
+        half = reference.step / 2
+        rounds = gap < half or (gap == half and abs(value) < abs(target))
+        return Finding(rounds, "at the reference's written precision")
+    if unitless_integer and precision.asks_for_count():
+        return Finding(False, "a count or a year must be exact")
+    if precision.tolerance is None:
+        if unitless_integer and answer.whole and not precision.mentions_units():
+            return Finding(False, "a count or a year must be exact")
+        if answer.step is None and (reference.step is None or unitless_integer):
+            return Finding(False, "exact forms must be equal")
+        if precision.as_written and answer.step and value == answer.value and gap > answer.step / 2:
+            return Finding(False, "at the answer's written precision")
+    tolerance = DEFAULT_TOLERANCE if precision.tolerance is None else precision.tolerance
+    return Finding(gap <= abs(target) * Decimal(str(tolerance)), f"at a tolerance of {tolerance * 100:g}%")
+
+
+def _doubt(reference: Quantity, answer: Quantity, precision: Precision) -> str | None:
+    """A reading under which two values that differ could still be the same."""
+    if reference.unit and answer.unit:
+        intervals = in_units_of(answer, reference.unit, as_interval=True)
+        close = any(_close(reference, answer, value, precision).same for value in intervals)
+        return "it may be a temperature interval" if close and _INTERVAL.search(precision.question) else None
+    units = [unit for unit in (reference.unit, answer.unit) if unit]
+    if (units and not units[0].is_percent) or reference.multiplied != answer.multiplied:
+        for power in (-12, -9, -6, -3, 3, 6, 9, 12):
+            if _close(reference, answer, answer.value.scaleb(power), precision).same:
+                return "only one has a unit, and the other may be in a multiple of it"
+    return None
+
+
+def _may_be_shorthand(one: Unit, other: Unit) -> bool:
+    """As kJ is for kJ/mol, Hz for rad/s, and "mm" for "mM" in a careless hand."""
+    first, second = ({(name.lower(), power) for name, power in unit.terms} for unit in (one, other))
+    if first <= second or second <= first:
+        return not any(name in ("s", "h", "min") for name, _ in first ^ second)
+    differences = (a.dimensions ^ b.dimensions for a in one.meanings for b in other.meanings)
+    return any(
+        {name for name, _ in difference} <= {"radian", "mole", "count"} for difference in differences
+    ) and all(meaning.dimensions for meaning in one.meanings + other.meanings)

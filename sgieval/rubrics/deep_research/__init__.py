@@ -1,0 +1,1 @@
+"""The `deep_research` rubric: the final answer, and the steps that lead to it."""

@@ -1,0 +1,60 @@
+"""Field types for references and params, which take the forms that datasets store them in."""
+
+import ast
+import json
+import warnings
+from typing import Annotated
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from sgieval.limits import MAX_REFERENCE_CHARS
+from sgieval.schemas import Text
+
+
+def _filled(text: str) -> str:
+    if not text.strip():
+        raise ValueError("is empty")
+    if len(text) > MAX_REFERENCE_CHARS:
+        raise ValueError(f"is longer than {MAX_REFERENCE_CHARS:,} characters")
+    return text
+
+
+def read_literal(text: str) -> object:
+    """The list or mapping that was saved into one cell, as JSON or as Python prints it. Else the text."""
+    if text.lstrip()[:1] not in ("[", "{") or len(text) > MAX_REFERENCE_CHARS:
+        return text
+    try:
+        return json.loads(text, strict=False)
+    except (ValueError, RecursionError):
+        pass
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            value = ast.literal_eval(text.strip())
+    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        return text
+    return value if isinstance(value, list | dict) else text
+
+
+def _listed(value: object) -> object:
+    if isinstance(value, str):
+        value = read_literal(value)
+    if isinstance(value, str):
+        return [line for line in value.splitlines() if line.strip()]
+    return [] if value is None else value
+
+
+def _one_or_many(value: object) -> object:
+    if isinstance(value, dict):
+        raise ValueError("should be a string, a number or a list of them, not an object")
+    return value if isinstance(value, list) else [value]
+
+
+Filled = Annotated[Text, AfterValidator(_filled)]
+Lines = Annotated[list[Text], BeforeValidator(_listed, json_schema_input_type=list[str] | str | None)]
+"""A list, a list saved as text, or one item a line."""
+Tolerance = Annotated[float, Field(ge=0, lt=1)]
+one_or_many = BeforeValidator(_one_or_many, json_schema_input_type=str | float | list[str | float])
+
+
+def numbered(lines: list[str]) -> str:
+    return "\n".join(f"{number}. {line}" for number, line in enumerate(lines, 1))

@@ -1,0 +1,58 @@
+"""Rubrics by name: the built-in ones, and those of the `sgieval.rubrics` entry point."""
+
+from functools import cache
+from importlib.metadata import EntryPoint, entry_points
+from typing import Any
+
+from sgieval.errors import InvalidSubmission, Outage
+from sgieval.rubrics.rubric import Rubric
+
+_GROUP = "sgieval.rubrics"
+_BUILT_IN = {
+    "answer": "sgieval.rubrics.answer.rubric:ANSWER",
+    "deep_research": "sgieval.rubrics.deep_research.rubric:DEEP_RESEARCH",
+    "experimental_reasoning": "sgieval.rubrics.experimental_reasoning.rubric:EXPERIMENTAL_REASONING",
+    "wet_experiment": "sgieval.rubrics.wet_experiment.rubric:WET_EXPERIMENT",
+}
+
+
+@cache
+def _entries() -> dict[str, EntryPoint]:
+    # Built-in names win, so that installing a package cannot change their scores.
+    installed = {entry.name: entry for entry in entry_points(group=_GROUP)}
+    return installed | {name: EntryPoint(name, place, _GROUP) for name, place in _BUILT_IN.items()}
+
+
+def rubric_names() -> list[str]:
+    return sorted(_entries())
+
+
+@cache
+def find_rubric(name: str) -> Rubric[Any, Any]:
+    entry = _entries().get(name) or _entries().get("_".join(name.lower().replace("-", " ").split()))
+    if entry is None:
+        raise InvalidSubmission(
+            "rubric", f"there is no {name[:80]!r}. Use one of: {', '.join(rubric_names())}"
+        )
+    try:
+        rubric = entry.load()
+        if not isinstance(rubric, Rubric):
+            raise TypeError(f"{entry.value} is not a Rubric")
+    except Exception as error:
+        raise Outage(
+            "rubric_failed", f"The rubric {name!r} does not load: {error}", retryable=False
+        ) from error
+    return rubric
+
+
+def describe(name: str) -> dict[str, Any]:
+    """What a user needs in order to write a submission for a rubric."""
+    rubric = find_rubric(name)
+    return {
+        "name": rubric.name,
+        "version": rubric.version,
+        "summary": rubric.summary,
+        "reference_schema": rubric.reference.model_json_schema(),
+        "params_schema": rubric.params.model_json_schema(),
+        "example": {"rubric": rubric.name, **rubric.example},
+    }

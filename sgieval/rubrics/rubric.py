@@ -1,0 +1,103 @@
+"""What a rubric is: it measures what rules can, and says what is left for a judge."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from importlib.resources import files
+from typing import Any, Generic, TypeVar
+
+from pydantic import BaseModel, ConfigDict
+
+from sgieval.rubrics.images import Image
+from sgieval.rubrics.scales import Scale
+from sgieval.schemas import Criterion, Submission
+
+
+class Params(BaseModel):
+    """A rubric's options. A misspelt one is refused, since ignoring it would change scores unseen."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+ReferenceT = TypeVar("ReferenceT", bound=BaseModel)
+ParamsT = TypeVar("ParamsT", bound=Params)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Case(Generic[ReferenceT, ParamsT]):
+    """A submission whose reference and params have been checked."""
+
+    submission: Submission
+    reference: ReferenceT
+    params: ParamsT
+    has_judge: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Inquiry:
+    """A criterion that needs a judge."""
+
+    criterion: str
+    instruction: str
+    """The rubric's own words. Nothing from the submission belongs here."""
+    exhibits: Mapping[str, str]
+    """Text from the submission, by name. The judge gets each as delimited data."""
+    scale: Scale
+    images: Sequence[Image] = ()
+    counts: bool = True
+    """Whether `score` depends on it. If not, its failure leaves the status alone."""
+    why: str = ""
+    """What stopped the rules from deciding. It is shown when there is no judge."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ruling:
+    """The jury's answer to an inquiry. The criterion's score is null if no judge is set, or it failed."""
+
+    criterion: Criterion
+    marks: Sequence[bool] = ()
+    """For a checklist, the verdict on each item. If the jurors listed the items, those of the first."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Assessment:
+    """A rubric's part of a Grade."""
+
+    score: float | None
+    criteria: Sequence[Criterion]
+    passed: bool | None = None
+    extracted: str | None = None
+    metrics: Mapping[str, float | None] = field(default_factory=dict)
+    official: Mapping[str, Any] = field(default_factory=dict)
+    flags: Sequence[str] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Measurement:
+    """What is left for a judge, and how its rulings, by criterion, join what was measured."""
+
+    combine: Callable[[Mapping[str, Ruling]], Assessment]
+    inquiries: Sequence[Inquiry] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rubric(Generic[ReferenceT, ParamsT]):
+    name: str
+    version: str
+    """Raised whenever a submission could get another result, so that stored grades are redone."""
+    summary: str
+    reference: type[ReferenceT]
+    params: type[ParamsT]
+    example: Mapping[str, Any]
+    measure: Callable[[Case[ReferenceT, ParamsT]], Measurement]
+
+
+@cache
+def prompt(package: str, name: str) -> str:
+    """The instruction kept as a text file beside a rubric."""
+    return files(package).joinpath(f"{name}.txt").read_text(encoding="utf-8").strip()
+
+
+def passed(criterion: Criterion) -> bool | None:
+    """The verdict of a yes-or-no criterion. A tied jury gives none."""
+    return None if criterion.score in (None, 0.5) else criterion.score == 1

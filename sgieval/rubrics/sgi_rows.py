@@ -1,0 +1,83 @@
+"""Rows in SGI-Bench's own format, as the fields of a Submission."""
+
+import base64
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from sgieval.errors import InvalidSubmission
+from sgieval.rubrics.fields import read_literal
+
+_RESPONSES = ("model_answer_with_thinking", "generated_idea_text", "model_answer", "response")
+_LOGGED = ("model_answer", "model_answer_after_llm_paser", "generated_data")
+_METADATA = ("discipline", "direction", "type", "function_type", "image_type")
+_KEPT = ("id", "question", "attachments", "params", "finish_reason")
+_REFERENCES = {
+    "experimental_reasoning": {"options": "options", "answer": "answer", "steps": "steps"},
+    "wet_experiment": {"protocol": "answer", "action_pool": "action_pool"},
+    "deep_research": {"answer": "answer", "steps": "steps"},
+}
+_PROTOCOL_STEP = re.compile(r"= ?<[^<>\n]{1,200}>\(")
+_MARKS = {
+    "options": "experimental_reasoning",
+    "incomplete_main_code": "dry_experiment",
+    "core_idea": "idea_generation",
+}
+
+COLUMNS = frozenset(
+    {"idx", "answer", "steps", "action_pool", "images", *_MARKS, *_RESPONSES, *_LOGGED, *_METADATA}
+)
+
+
+def sgi_task(row: Mapping[str, Any]) -> str | None:
+    """The task to which a row belongs, if it is in SGI-Bench's format."""
+    if row.get("reference") is not None:
+        return None
+    # Where several tasks were saved as one table, the other tasks' columns are null.
+    for column, task in _MARKS.items():
+        if row.get(column) is not None:
+            return task
+    if row.get("action_pool") is not None or _PROTOCOL_STEP.search(str(row.get("answer"))):
+        return "wet_experiment"
+    named = row.get("rubric")
+    if isinstance(named, str) and named in _REFERENCES and "answer" in row:
+        return named
+    return "deep_research" if row.get("steps") is not None else None
+
+
+def from_sgi_row(row: Mapping[str, Any], task: str) -> dict[str, Any]:
+    rubric = row.get("rubric") or task
+    fields = {"id": row.get("idx"), **{name: row[name] for name in _KEPT if row.get(name) is not None}}
+    if responses := [row[column] for column in _RESPONSES if column in row]:
+        fields["response"] = next((response for response in responses if response is not None), None)
+    if rubric == "answer":
+        fields["reference"] = row.get("answer")
+    else:
+        columns = _REFERENCES.get(rubric, {}) if isinstance(rubric, str) else {}
+        fields["reference"] = {name: row[column] for name, column in columns.items() if column in row}
+    if images := _images(row.get("images")):
+        fields["attachments"] = [_attachment(image, number) for number, image in enumerate(images, 1)]
+    metadata = row.get("metadata") or {}
+    if isinstance(metadata, dict):
+        metadata = {column: row[column] for column in _METADATA if row.get(column) is not None} | metadata
+    logged = {column: row[column] for column in _LOGGED if column in row}
+    return {**fields, "rubric": rubric, "logged": logged, "metadata": metadata}
+
+
+def _images(cell: object) -> list[object]:
+    images = read_literal(cell) if isinstance(cell, str) else cell
+    return images if isinstance(images, list) else [images] if images else []
+
+
+def _attachment(image: object, number: int) -> dict[str, Any]:
+    """An image as Hugging Face stores it, as a data URL, or as a path."""
+    name = f"image_{number}"
+    if isinstance(image, dict):
+        image = image.get("bytes") or image.get("path")
+    if isinstance(image, bytes):
+        return {"name": name, "data": base64.b64encode(image).decode()}
+    if not isinstance(image, str):
+        raise InvalidSubmission("images", "each should be a path, a data URL or the image's bytes")
+    return (
+        {"name": name, "data": image} if image.startswith("data:") or len(image) > 4096 else {"path": image}
+    )

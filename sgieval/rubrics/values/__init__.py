@@ -1,0 +1,1 @@
+"""Reading numbers, units and formulas as scientists write them."""

@@ -1,0 +1,1 @@
+"""The `wet_experiment` rubric: parse, align, compare, combine."""

@@ -1,0 +1,103 @@
+"""Whether two stated values agree: by their quantities where that decides it, and otherwise by a judge."""
+
+import re
+from dataclasses import replace
+from decimal import Decimal
+from fractions import Fraction
+from functools import lru_cache
+
+from sgieval.rubrics.values.notation import MAX_CHARS, plain
+from sgieval.rubrics.values.quantities import Quantity, in_units_of, read_quantity
+from sgieval.rubrics.values.units import Unit, read_unit
+
+_MAX_QUANTITIES = 50
+_NUMBER_START = re.compile(r"(?<![\w.^-])-?\.?\d")
+_WORD = re.compile(r"[^\W_]+|[+<>≤≥]|(?<=\w)-(?!\w)")
+_RATIO = re.compile(r"\d{1,9}(?:\.\d{1,9})?(?: ?: ?\d{1,9}(?:\.\d{1,9})?)+")
+# Spellings of the bench that are no units to Pint.
+_LAB_SPELLINGS = [
+    (re.compile(r"(?<=\d) ?(?:[x*] ?g|rcf)\b", re.IGNORECASE), " standard_gravity"),
+    (re.compile(r"(?<=\d) ?[xX*](?![\w(]| ?\d)"), " fold"),
+    (re.compile(r"(?<=\d)-fold"), " fold"),
+    (re.compile(r"(?<=\d) ?- ?(?=\d)"), " to "),
+    (re.compile(r"(?<=\d)-(?=[a-z])"), " "),
+]
+
+
+def same_literal(reference: str, given: str, key: str, tolerance: float) -> bool | None:
+    """None if the two differ in words, which may be a rewording or a wrong reagent."""
+    if reference == given:
+        return True
+    if not given.strip():
+        return False
+    if max(len(reference), len(given)) > MAX_CHARS:
+        return None
+    if _RATIO.fullmatch(reference) and _RATIO.fullmatch(given):
+        return _shares(reference) == _shares(given)
+    (wanted, wanted_words), (stated, stated_words) = _read(reference), _read(given)
+    if not wanted or not stated:
+        return (not wanted and not stated and wanted_words == stated_words) or None
+    implied = _unit_in(key)
+    if len(wanted) == len(stated):
+        verdicts = [_same(one, other, implied, tolerance) for one, other in zip(wanted, stated, strict=True)]
+        if all(verdicts):
+            return wanted_words == stated_words or None
+        if wanted_words == stated_words and False in verdicts:
+            return False
+    # Whatever the words, "0.1 M NaOH" is not "17 M sodium hydroxide". More numbers could add up to it.
+    if len(wanted) == len(stated) == 1 and wanted[0].unit and stated[0].unit:
+        return _same(wanted[0], stated[0], implied, tolerance)
+    return None
+
+
+def spelling(text: str) -> str:
+    """A value without its differences of case and spacing, for pairing steps cheaply."""
+    return "".join(text.casefold().split())
+
+
+@lru_cache(maxsize=4096)
+def _read(text: str) -> tuple[tuple[Quantity, ...], tuple[str, ...]]:
+    """The quantities in a value, and its other words."""
+    text = plain(text)
+    for pattern, replacement in _LAB_SPELLINGS:
+        text = pattern.sub(replacement, text)
+    quantities: list[Quantity] = []
+    words = []
+    while len(quantities) < _MAX_QUANTITIES and (start := _NUMBER_START.search(text)):
+        quantity = read_quantity(text[start.start() :])
+        if quantity:
+            quantities.append(quantity)
+        words.append(text[: start.start() if quantity else start.end()])
+        text = quantity.rest if quantity else text[start.end() :]
+    tokens = [token for token in _WORD.findall(" ".join([*words, text])) if token != "of"]
+    # Case tells CO from Co.
+    return tuple(quantities), tuple(token if len(token) == 2 else token.casefold() for token in tokens)
+
+
+def _unit_in(key: str) -> Unit | None:
+    """The unit of a bare number, where the key gives it, as `minutes` and `volume_mL` do."""
+    last = key.rpartition(" ")[2]
+    unit, rest = read_unit(f" {last}") if len(last) > 2 or last in ("h", "s") else (None, "")
+    return None if rest else unit
+
+
+def _same(wanted: Quantity, stated: Quantity, implied: Unit | None, tolerance: float) -> bool | None:
+    if implied:
+        if wanted.unit is None and in_units_of(stated, implied):
+            wanted = replace(wanted, unit=implied)
+        elif stated.unit is None and in_units_of(wanted, implied):
+            stated = replace(stated, unit=implied)
+    values = in_units_of(stated, wanted.unit) if wanted.unit else [stated.value]
+    if not values:
+        return None  # 3000 rpm may be 1000 x g on some rotor, and 1 mg/mL may be 15 µM.
+    percents = [quantity.unit is not None and quantity.unit.is_percent for quantity in (wanted, stated)]
+    if any(percents) and not (wanted.unit and stated.unit):
+        values.append(stated.value * 100 if percents[0] else stated.value / 100)
+    is_count = wanted.whole and not wanted.unit and not stated.unit
+    allowed = 0 if is_count else abs(wanted.value) * Decimal(str(tolerance))
+    return any(abs(value - wanted.value) <= allowed for value in values)
+
+
+def _shares(ratio: str) -> list[Fraction]:
+    terms = [Fraction(term.strip()) for term in ratio.split(":")]
+    return [term / (sum(terms) or 1) for term in terms]

@@ -1,0 +1,59 @@
+"""Settings, from the environment or a `.env` file in the working folder."""
+
+import os
+from pathlib import Path
+from typing import Annotated, Any
+
+from dotenv import dotenv_values
+from platformdirs import user_data_path
+from pydantic import BeforeValidator, Field, NonNegativeFloat, SecretStr, ValidationError
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict, SettingsError
+
+from sgieval.errors import SetupError
+
+_ENV_FILE = ".env"
+_ENV_ENCODING = "utf-8-sig"
+
+
+def _split(value: object) -> object:
+    return [item.strip() for item in value.split(",") if item.strip()] if isinstance(value, str) else value
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="SGIEVAL_",
+        env_file=_ENV_FILE,
+        env_file_encoding=_ENV_ENCODING,
+        env_ignore_empty=True,
+        extra="ignore",
+        frozen=True,
+    )
+
+    judges: Annotated[list[str], NoDecode, BeforeValidator(_split)] = []
+    api_keys: Annotated[list[SecretStr], NoDecode, BeforeValidator(_split)] = []
+    home: Path = Field(default_factory=lambda: user_data_path("sgieval"))
+    concurrency: int = Field(default=32, ge=1)
+    cache: bool = True
+    max_cost: NonNegativeFloat | None = None
+    prices: dict[str, tuple[NonNegativeFloat, NonNegativeFloat]] = {}
+    judge_max_tokens: int = Field(default=2048, ge=16)
+    judge_timeout: float = Field(default=300, gt=0)
+    judge_retries: int = Field(default=5, ge=0)
+
+
+def load_settings(**overrides: Any) -> Settings:
+    """The settings, with each override that is not None in place of its variable."""
+    try:
+        return Settings(**{name: value for name, value in overrides.items() if value is not None})
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise SetupError(f"SGIEVAL_{str(first['loc'][0]).upper()}: {first['msg']}") from None
+    except SettingsError:
+        raise SetupError('SGIEVAL_PRICES must be JSON, such as {"my-model": [0.5, 1.5]}') from None
+    except UnicodeError:
+        raise SetupError(f"{_ENV_FILE} is not UTF-8 text. Save it as UTF-8.") from None
+
+
+def variable(name: str) -> str | None:
+    """A provider's own variable, such as OPENAI_API_KEY, from the same two places."""
+    return os.environ.get(name) or dotenv_values(_ENV_FILE, encoding=_ENV_ENCODING).get(name) or None
