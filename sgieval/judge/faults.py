@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from typing import Literal
@@ -27,9 +28,12 @@ class Fault:
     wait: float | None = None
 
 
-def diagnose(error: Exception) -> Fault:
+def diagnose(error: Exception, redact: Callable[[str], str]) -> Fault:
     status = getattr(error, "status_code", None)
-    said = " ".join(str(error).split())[:_MESSAGE_CHARS] or type(error).__name__
+    # The parameter at fault, and a code such as insufficient_quota, may stand outside the message.
+    details = [str(detail) for name in ("param", "code") if (detail := getattr(error, name, None))]
+    said = " ".join(redact(str(error)).split())[:_MESSAGE_CHARS] or type(error).__name__
+    said += f" ({redact(', '.join(details))})" if details else ""
     wait = _retry_after(error)
     spent = _SPENT.search(said) and wait is None and not _PASSING.search(said)
     if status == 402 or "insufficient_quota" in said or (spent and status in (400, 403, 429)):

@@ -37,7 +37,7 @@ HALT_SECONDS = 60
 FAILURES_TO_HALT = 5
 """Calls in a row that use up their retries before the judge counts as down."""
 
-_BACKOFF = wait_exponential_jitter(initial=0.5, max=30, jitter=0.5)
+_BACKOFF = wait_exponential_jitter(multiplier=0.5, max=30, jitter=0.5)
 
 
 class _Faulted(Exception):
@@ -174,7 +174,7 @@ class Juror:
             async with asyncio.timeout(self._settings.judge_timeout):
                 return await self._model.reply(request, dialect)
         except Exception as error:
-            raise _Faulted(diagnose(error)) from None
+            raise _Faulted(diagnose(error, self._endpoint.redact)) from None
 
     def _count_failure(self, fault: Fault) -> None:
         self._failures += fault.remedy == "wait"
@@ -182,7 +182,7 @@ class Juror:
             self._halt = time.monotonic() + HALT_SECONDS, fault
 
     def _outage(self, fault: Fault) -> Outage:
-        message = self._endpoint.redact(f"The judge {self.name} {fault.message}")
+        message = f"The judge {self.name} {fault.message}"
         return Outage(fault.code, message, retryable=fault.remedy == "wait" or fault.code == "judge_quota")
 
     def _cost(self, input_tokens: int, output_tokens: int) -> float | None:

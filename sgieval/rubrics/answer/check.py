@@ -54,9 +54,9 @@ def check_answer(response: Response, accepted: Sequence[str], precision: Precisi
 
 def _find(response: Response, accepted: Sequence[str]) -> FinalAnswer | None:
     # The reference itself is an answer, even if it is "None" or reads like an argument.
-    whole = tidy(response.text.removeprefix("<answer>").removesuffix("</answer>"))
-    if whole.casefold() in (tidy(reference).casefold() for reference in accepted):
-        return FinalAnswer(whole)
+    for whole in (response.text, response.text.removeprefix("<answer>").removesuffix("</answer>")):
+        if whole and tidy(whole).casefold() in (tidy(reference).casefold() for reference in accepted):
+            return FinalAnswer(whole.strip())
     if response.is_empty:
         return None
     answer = final_answer(response.text, count_parts(accepted[0]))

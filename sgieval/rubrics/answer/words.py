@@ -19,7 +19,7 @@ DIRECTIONS = frozenset(
     "behind increase decrease higher lower more less gain loss released absorbed bc bce am pm inward outward "
     "faster slower larger smaller drop rise".split()
 )
-_NAMED_LETTERS = str.maketrans({letter: f" {name} " for name, letter in GREEK.items()})
+_LETTER_NAMES = {letter: name for name, letter in GREEK.items()}
 
 # Within a line, answers in one group mean the same, and answers in different groups exclude each other.
 _CONTRASTS = [
@@ -74,7 +74,8 @@ def is_qualified(text: str) -> bool:
 
 
 def _tokens(text: str) -> list[str]:
-    text = unicodedata.normalize("NFKD", text.translate(_NAMED_LETTERS))
+    text = re.sub(r"([α-ω])(?:-(?=\w))?", lambda greek: f" {_LETTER_NAMES.get(greek[1], greek[1])} ", text)
+    text = unicodedata.normalize("NFKD", text)
     text = re.sub("[\u0300-\u0336_\"]|(?<=[^\\W\\d]{2})'(?=[^\\W\\d])", "", text)
     # A hyphen or comma between words is spelling. Next to a number or a symbol it has meaning.
     text = re.sub(r"(?<=[^\W\d]{2})(?:[-,.:;] ?)(?=[^\W\d]{2})|(?<=\w)-(?=[^\W\d]{4})|[.!]$", " ", text)

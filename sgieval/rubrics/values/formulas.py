@@ -9,7 +9,7 @@ import math
 import operator
 import random
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
 from sgieval.rubrics.values.notation import GREEK
@@ -42,13 +42,20 @@ _FUNCTIONS: dict[str, Callable[[float], float]] = {
     "cot": lambda x: 1 / math.tan(x),
 }
 _CONSTANTS = {"π": math.pi, "e": math.e}
-_NAMES = "|".join(sorted([*_FUNCTIONS, *GREEK], key=len, reverse=True))
+
+
+def _longest_first(names: Iterable[str]) -> str:
+    return "|".join(sorted(names, key=len, reverse=True))
+
+
 _TOKEN = re.compile(
-    rf"\s*(?:(?P<number>(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)|(?P<name>{_NAMES})"
-    r"|(?P<symbol>[^\W\d_](?:_(?:\d+|[A-Za-z]+)|\d+)?'*)|(?P<sign>[-+*/^()\[\]!°]))"
+    rf"\s*(?:(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|{_longest_first(_FUNCTIONS)}"
+    rf"|(?P<letter>{_longest_first(GREEK)}|[^\W\d_])(?P<index>(?:_(?:\d+|[A-Za-z]+)|\d+)?'*)|[-+*/^()\[\]!°])"
 )
 _WORD = re.compile(rf"[A-Za-z]{{{_LONGEST_PRODUCT + 1}}}")
-_NOT_SYMBOLS = re.compile(rf"{_NAMES}|_[A-Za-z]+")
+_NOT_SYMBOLS = re.compile(rf"{_longest_first([*_FUNCTIONS, *GREEK])}|_[A-Za-z]+")
+_RANGE = re.compile(r"[\d.]+ ?- ?[\d.]+(?![\d.\w]| ?[-+*/^(])")
+"""5-10 is from five to ten, not minus five."""
 _CLOSERS = {"(": ")", "[": "]"}
 
 
@@ -69,7 +76,7 @@ class Formula:
 
 def read_formula(text: str) -> Formula | None:
     """The formula in plain notation. An equation is read as its left side less its right."""
-    if _WORD.search(_NOT_SYMBOLS.sub(" ", text)):
+    if _WORD.search(_NOT_SYMBOLS.sub(" ", text)) or _RANGE.match(text):
         return None
     if text.count("=") == 1:
         text = "({})-({})".format(*text.split("="))
@@ -79,7 +86,8 @@ def read_formula(text: str) -> Formula | None:
         match = _TOKEN.match(text, position)
         if not match or len(tokens) == MAX_TOKENS:
             return None
-        tokens.append(GREEK.get(match[0].strip(), match[0].strip()))
+        letter = match["letter"]
+        tokens.append(GREEK.get(letter, letter) + match["index"] if letter else match[0].strip())
         position = match.end()
     try:
         return _Parser(tokens).formula()

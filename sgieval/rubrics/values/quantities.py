@@ -33,7 +33,6 @@ _UNCERTAINTY = re.compile(
 _ARITHMETIC = re.compile(
     r" ?(?:[-+*/^] ?(?:[\d(.π√-]|pi\b|sqrt|e\b|ln|log)|[π√!]|pi\b|sqrt|ln\b|e\^|a?(?:cos|sin|tan))|\("
 )
-_RANGE = re.compile(r"[\d.]+ ?- ?[\d.]+(?![\d.]| ?[-+*/^(])")
 _MAX_CUTS = 8
 
 
@@ -82,7 +81,7 @@ def _digits(text: str) -> tuple[Decimal, Decimal | None, str] | None:
 
 def _exact(text: str) -> tuple[Decimal, None, str] | None:
     """The longest start of the text that is arithmetic with no variables."""
-    if _RANGE.match(text) or "=" in text or not re.search(r"[\dπ]|\bpi\b|^e$", text):
+    if "=" in text or not re.search(r"[\dπ]|\bpi\b|^e$", text):
         return None
     if mixed := _MIXED.match(text):
         text = f"{mixed[1]}({mixed[2]}+{mixed[3]}){text[mixed.end() :]}"

@@ -1,9 +1,9 @@
 """Pairing the response's steps with the reference's, by action and wiring, not by position."""
 
-from collections import defaultdict
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Container, Hashable, Iterator, Mapping, Sequence
 
-from sgieval.rubrics.wet_experiment.literals import spelling
+from sgieval.rubrics.wet_experiment.literals import gist
 from sgieval.rubrics.wet_experiment.protocol import Step
 
 Pairs = dict[int, int]
@@ -19,48 +19,59 @@ _POSITION_WEIGHT = 1e-3
 
 def align(reference: Sequence[Step], response: Sequence[Step]) -> Pairs:
     """Steps pair only if their actions are the same, and as many pair as can."""
-    sides = _Side(reference), _Side(response)
+    uses = Counter(step.action for step in reference), Counter(step.action for step in response)
+    repeated = {action for action, count in uses[0].items() if count * uses[1][action] > 1}
+    if not repeated:
+        places = {step.action: step.index for step in reference}
+        return {step.index: places[step.action] for step in response if step.action in places}
+    names: dict[Hashable, int] = {}
+    sides = _Side(reference, repeated, names), _Side(response, repeated, names)
     pairs = _pair_twins(*sides)
     _pair_the_rest(*sides, pairs)
     return pairs
 
 
 class _Side:
-    def __init__(self, steps: Sequence[Step]) -> None:
+    """A protocol as a graph. `names` numbers equal structures alike on both sides."""
+
+    def __init__(self, steps: Sequence[Step], repeated: Container[str], names: dict[Hashable, int]) -> None:
         self.steps = steps
         self.inputs = [
-            [(key, wire.step) for key, value in step.arguments.items() for wire in value.wires if wire.firm]
+            [(key, wire) for key, value in step.arguments.items() for wire in value.wires] for step in steps
+        ]
+        self._uses: list[list[tuple[str, int]]] = [[] for _ in steps]
+        for index, inputs in enumerate(self.inputs):
+            for key, wire in inputs:
+                self._uses[wire.step].append((key, index))
+        self._values = [
+            frozenset((key, gist(value.literal)) for key, value in step.arguments.items())
+            if step.action in repeated
+            else frozenset()
             for step in steps
         ]
-        self.uses: list[list[tuple[str, int]]] = [[] for _ in steps]
-        for step in steps:
-            for key, value in step.arguments.items():
-                for wire in value.wires:
-                    self.uses[wire.step].append((key, step.index))
-        self.literals = [
-            frozenset((key, spelling(value.literal)) for key, value in step.arguments.items())
-            for step in steps
-        ]
+        actions = [step.action for step in steps]
+        self._shapes = self._signatures(actions, names)
+        self.signatures = self._signatures(list(zip(actions, self._values, strict=True)), names)
 
-    def signatures(self, names: dict[Hashable, int]) -> list[int]:
+    def _signatures(self, own: Sequence[Hashable], names: dict[Hashable, int]) -> list[int]:
         """For each step, a number that stands for all that leads to it and all that follows from it."""
-        own = [(step.action, self.literals[step.index]) for step in self.steps]
         past: list[int] = []
         for index, inputs in enumerate(self.inputs):
-            history = frozenset((key, past[source]) for key, source in inputs)
+            history = frozenset((key, past[wire.step]) for key, wire in inputs if wire.firm)
             past.append(names.setdefault((own[index], history), len(names)))
-        future = [0] * len(own)
+        whole = [0] * len(own)
         for index in reversed(range(len(own))):
-            fate = tuple(sorted((key, future[user]) for key, user in self.uses[index] if user > index))
-            future[index] = names.setdefault((past[index], fate), len(names))
-        return future
+            fate = tuple(sorted((key, whole[user]) for key, user in self._uses[index] if user > index))
+            whole[index] = names.setdefault((past[index], fate), len(names))
+        return whole
 
     def features(self, index: int, partners: Mapping[int, int]) -> Iterator[Hashable]:
         """What a step could share with its partner. `partners` gives paired neighbours a common name."""
-        yield from self.literals[index]
-        yield from ((key, "key") for key in self.steps[index].arguments)
-        inputs = [(k, w.step) for k, value in self.steps[index].arguments.items() for w in value.wires]
-        for direction, links in (("from", inputs), ("to", self.uses[index])):
+        yield self._shapes[index]
+        for key, pieces in self._values[index]:
+            yield from (key, (key, pieces), *((key, piece) for piece in pieces))
+        sources = [(key, wire.step) for key, wire in self.inputs[index]]
+        for direction, links in (("from", sources), ("to", self._uses[index])):
             for key, neighbour in links:
                 yield direction, key, self.steps[neighbour].action
                 if neighbour in partners:
@@ -69,18 +80,18 @@ class _Side:
 
 def _pair_twins(reference: _Side, response: _Side) -> Pairs:
     """Pair steps whose whole past and future agree, keeping parallel branches apart."""
-    names: dict[Hashable, int] = {}
-    wanted = reference.signatures(names)
     candidates = defaultdict(list)
-    for index, signature in enumerate(response.signatures(names)):
+    for index, signature in enumerate(response.signatures):
         candidates[signature].append(index)
     pairs: Pairs = {}
-    for index, signature in enumerate(wanted):
+    for index, signature in enumerate(reference.signatures):
         if twins := candidates[signature][:_SPARE_CANDIDATES]:
-            inputs = set(reference.inputs[index])
-            twin = max(twins, key=lambda at: sum((k, pairs.get(s)) in inputs for k, s in response.inputs[at]))
-            candidates[signature].remove(twin)
-            pairs[twin] = index
+            sources = {(key, wire.step) for key, wire in reference.inputs[index]}
+            shared = [
+                sum((key, pairs.get(wire.step)) in sources for key, wire in response.inputs[twin])
+                for twin in twins
+            ]
+            pairs[candidates[signature].pop(shared.index(max(shared)))] = index
     return pairs
 
 

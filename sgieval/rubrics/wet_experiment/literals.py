@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from sgieval.rubrics.values.notation import MAX_CHARS, plain
 from sgieval.rubrics.values.quantities import Quantity, in_units_of, read_quantity
-from sgieval.rubrics.values.units import Unit, read_unit
+from sgieval.rubrics.values.units import Meaning, Unit, read_unit
 
 _MAX_QUANTITIES = 50
 _NUMBER_START = re.compile(r"(?<![\w.^-])-?\.?\d")
@@ -51,8 +51,19 @@ def same_literal(reference: str, given: str, key: str, tolerance: float) -> bool
 
 
 def spelling(text: str) -> str:
-    """A value without its differences of case and spacing, for pairing steps cheaply."""
+    """A value without its differences of case and spacing."""
     return "".join(text.casefold().split())
+
+
+@lru_cache(maxsize=4096)
+def gist(text: str) -> tuple[str, ...]:
+    """A value's words, and its quantities in base units: what two spellings of it are likely to share."""
+    quantities, words = _read(text[:MAX_CHARS])
+    meanings = [each.unit.meanings[-1] if each.unit else Meaning(1, 0, frozenset()) for each in quantities]
+    sizes = (
+        float(each.value) * unit.factor + unit.offset for each, unit in zip(quantities, meanings, strict=True)
+    )
+    return (*(f"{size:.3e}" for size in sizes), *words)
 
 
 @lru_cache(maxsize=4096)

@@ -1,0 +1,108 @@
+import json
+import re
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import httpx
+import pytest
+
+from tests.samples import judged, parity, ruled
+from tests.scripted_judge import Refuse, approve
+
+
+@pytest.fixture
+def serve():
+    """Start `sgieval serve` with the settings as the test has left them."""
+    processes = []
+
+    def start():
+        command = [sys.executable, "-m", "sgieval", "serve", "--port", "0"]
+        processes.append(
+            subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+        )
+        url = next(found[0] for line in processes[-1].stderr if (found := re.search(r"http://[\d.:]+", line)))
+        return httpx.Client(base_url=url, timeout=120, trust_env=False)
+
+    yield start
+    for process in processes:
+        process.kill()
+        process.communicate()
+
+
+def test_post_grade_takes_submissions_and_sgi_bench_rows(serve):
+    client = serve()
+    assert client.post("/grade", json=ruled()).json()["score"] == 1
+    assert client.post("/grade", json=parity("wet")[0]).json()["official"]["final_score"] == 1
+    assert client.post("/grade", json=judged()).json()["status"] == "partial"
+    assert client.post("/grade", content=json.dumps(ruled()).encode("utf-8-sig")).json()["score"] == 1
+
+
+def test_a_malformed_submission_is_a_422_that_names_the_field(serve, tmp_path):
+    client = serve()
+    (tmp_path / "secret.png").write_text("secret")
+    for body, place in [
+        (ruled(reference=None), ["reference"]),
+        (ruled(params={"judges": "openai:other"}), ["params", "judges"]),
+        (ruled(attachments=[{"name": "a", "path": "secret.png"}]), ["attachments", "0", "path"]),
+        ({**parity("choice")[0], "images": ["secret.png"]}, ["attachments", "0", "path"]),
+        ([ruled()], []),
+    ]:
+        reply = client.post("/grade", json=body)
+        assert (reply.status_code, reply.json()["detail"][0]["loc"]) == (422, ["body", *place])
+    for content in (b"", b"{", b"\xb5\xb5\xb5", b"[" * 100_000):
+        assert client.post("/grade", content=content).status_code == 422
+
+
+def test_a_body_past_the_limit_is_refused_as_it_streams(serve):
+    assert serve().post("/grade", content=(b" " * 2**20 for _ in range(65))).status_code == 413
+
+
+def test_the_documented_examples_grade(serve):
+    client = serve()
+    body = client.get("/openapi.json").json()["paths"]["/grade"]["post"]["requestBody"]
+    examples = body["content"]["application/json"]["examples"]
+    assert list(examples) == [rubric["name"] for rubric in client.get("/rubrics").json()]
+    assert {client.post("/grade", json=each["value"]).json()["status"] for each in examples.values()} == {
+        "graded"
+    }
+    assert client.get("/docs").status_code == 200
+
+
+def test_the_service_answers_while_a_judge_is_slow_and_reports_its_failure(judge, serve):
+    asked, release = threading.Event(), threading.Event()
+    judge.script = lambda request: asked.set() or (release.wait(120) and approve(request))
+    client = serve()
+    with ThreadPoolExecutor() as pool:
+        slow = pool.submit(client.post, "/grade", json=judged())
+        assert asked.wait(120)
+        assert client.get("/healthz").json() == {"status": "ok"}
+        assert client.post("/grade", json=ruled()).json()["score"] == 1
+        assert not slow.done()
+        release.set()
+        assert slow.result().json()["score"] == 1
+    judge.replies(Refuse(404))
+    reply = client.post("/grade", json=judged(2))
+    assert (reply.status_code, reply.json()["status"], reply.json()["score"]) == (200, "error", None)
+
+
+def test_with_keys_set_only_their_holders_are_served(serve, monkeypatch):
+    monkeypatch.setenv("SGIEVAL_API_KEYS", "first, second")
+    client = serve()
+    codes = [
+        client.post("/grade", json=ruled(), headers={"Authorization": value}).status_code
+        for value in ("Bearer second", "Bearer third", "")
+    ]
+    assert codes == [200, 401, 401]
+    assert client.get("/healthz").status_code == 200
+
+
+def test_with_no_keys_a_web_page_cannot_post(serve):
+    client = serve()
+    own, other = str(client.base_url).rstrip("/"), "http://page.example"
+    codes = [
+        client.post("/grade", json=ruled(), headers=headers).status_code
+        for headers in ({"Origin": own}, {"Origin": other}, {"Origin": other, "Host": "page.example"})
+    ]
+    assert codes == [200, 403, 403]

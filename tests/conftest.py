@@ -1,0 +1,77 @@
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+from typer.testing import CliRunner
+
+from sgieval import Grader
+from sgieval.cli.main import app
+from tests.scripted_judge import ScriptedJudge
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def isolated(tmp_path, monkeypatch):
+    """No test sees the developer's keys, cache or .env."""
+    for name in list(os.environ):
+        if name.startswith(("SGIEVAL_", "OPENAI_", "ANTHROPIC_", "LANGSMITH_", "LANGCHAIN_")):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("SGIEVAL_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("COLUMNS", "200")
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def judge(monkeypatch):
+    """A scripted judge, configured as the only juror."""
+    server = ScriptedJudge()
+    monkeypatch.setenv("SGIEVAL_JUDGES", "openai:scripted")
+    monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+    monkeypatch.setenv("ANTHROPIC_BASE_URL", server.origin)
+    yield server
+    server.shutdown()
+    server.server_close()
+
+
+@pytest.fixture
+def grade():
+    """Grade one row with a new Grader, which reads the settings as the test has left them."""
+    return lambda row: Grader().grade(row)
+
+
+@dataclass
+class Run:
+    code: int
+    stdout: str
+    stderr: str
+
+    @property
+    def grades(self):
+        return [json.loads(line) for line in self.stdout.split("\n") if line]
+
+
+@pytest.fixture
+def cli():
+    def run(*arguments):
+        result = CliRunner().invoke(app, [str(argument) for argument in arguments], catch_exceptions=False)
+        return Run(result.exit_code, result.stdout, result.stderr)
+
+    return run
+
+
+@pytest.fixture
+def grade_file(cli):
+    """Run `sgieval grade` on a file with this content."""
+
+    def run(content, *options, name="rows.jsonl"):
+        Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return cli("grade", name, *options)
+
+    return run

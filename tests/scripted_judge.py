@@ -1,0 +1,111 @@
+"""A judge on loopback that speaks OpenAI's and Anthropic's protocols. It proves plumbing, not accuracy."""
+
+import json
+import threading
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+@dataclass
+class Say:
+    text: str
+    finish: str = "stop"
+    tokens: tuple = (100, 20)
+
+
+@dataclass
+class Refuse:
+    status: int
+    message: str = "refused"
+    details: dict = field(default_factory=dict)
+    headers: dict = field(default_factory=dict)
+
+
+def verdict(**fields):
+    return json.dumps({"reason": "scripted", **fields})
+
+
+def approve(request):
+    """Full marks on whichever scale was asked for."""
+    prompt = json.dumps(request)
+    if "a list of exactly" in prompt:
+        count = int(prompt.split("a list of exactly ")[1].split()[0])
+        return verdict(items=[{"item": "pair", "met": True}] * count)
+    return verdict(met=True, score=10, items=[{"item": "step", "met": True}] * 4)
+
+
+class ScriptedJudge(ThreadingHTTPServer):
+    """`script` maps a request's body to a text, a Say or a Refuse."""
+
+    request_queue_size = 256
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.script = approve
+        self.requests = []
+        self.headers = []
+        self.origin = f"http://127.0.0.1:{self.server_port}"
+        self.url = f"{self.origin}/v1"
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+
+    def replies(self, *replies):
+        """These in turn, and the last one from then on."""
+        waiting = list(replies)
+        self.script = lambda _: waiting.pop(0) if len(waiting) > 1 else waiting[0]
+
+    def handle_error(self, request, client_address):
+        """Clients that were killed or timed out hang up part-way."""
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.requests.append(request)
+        self.server.headers.append(self.headers)
+        reply = self.server.script(request)
+        if isinstance(reply, Refuse):
+            body = {"type": "error", "error": {"message": reply.message, **reply.details}}
+            self._send(reply.status, body, reply.headers)
+        else:
+            build = _anthropic if "/messages" in self.path else _openai
+            self._send(200, build(Say(reply) if isinstance(reply, str) else reply, request["model"]), {})
+
+    def _send(self, status, body, headers):
+        data = json.dumps(body).encode()
+        self.send_response(status)
+        for name, value in {
+            "Content-Type": "application/json",
+            "Content-Length": len(data),
+            **headers,
+        }.items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        self.wfile.write(data)
+
+    def log_message(self, *_):
+        pass
+
+
+def _openai(reply, model):
+    sent, returned = reply.tokens
+    message = {"role": "assistant", "content": reply.text}
+    return {
+        "id": "scripted",
+        "object": "chat.completion",
+        "created": 0,
+        "model": model,
+        "choices": [{"index": 0, "message": message, "finish_reason": reply.finish}],
+        "usage": {"prompt_tokens": sent, "completion_tokens": returned, "total_tokens": sent + returned},
+    }
+
+
+def _anthropic(reply, model):
+    return {
+        "id": "scripted",
+        "type": "message",
+        "role": "assistant",
+        "model": model,
+        "content": [{"type": "text", "text": reply.text}],
+        "stop_reason": {"stop": "end_turn", "length": "max_tokens"}[reply.finish],
+        "usage": {"input_tokens": reply.tokens[0], "output_tokens": reply.tokens[1]},
+    }
