@@ -2,7 +2,8 @@
 
 import csv
 import re
-from collections.abc import Collection
+from collections import deque
+from collections.abc import Collection, Iterator
 from itertools import chain, islice
 from typing import Any, TextIO
 
@@ -41,27 +42,50 @@ def csv_rows(stream: TextIO, head: str, known: Collection[str]) -> Rows:
         problem = "it is not JSON, or a table with a response column. Try --map response=COLUMN"
         yield 1, InvalidSubmission(None, problem)
         return
-    reader = csv.reader(chain(early[place:], lines), delimiter=separator, skipinitialspace=True, strict=True)
     header: list[str] = []
-    while True:
-        line = place + reader.line_num + 1
+    for line, cells in _records(chain(early[place:], lines), separator, place + 1):
         try:
-            cells = next(reader, None)
             if cells is None:
-                return
+                raise InvalidSubmission(
+                    None, 'its quotation marks do not pair up. Inside quotes, write " as ""'
+                )
             if not header:
                 header = _header(cells)
-            elif any(cell.strip() for cell in cells) and [*map(column_name, cells)] != header:
+            elif (
+                any(cell.strip() for cell in cells)
+                and [*map(column_name, cells)] != header
+                and cells != ["```"]
+            ):
                 yield line, _row(header, cells, separator)
-        except csv.Error as error:
-            problem = (
-                f"its quotation marks do not pair up, from here to line {place + reader.line_num} ({error})"
-            )
-            yield line, InvalidSubmission(None, problem)
         except InvalidSubmission as error:
             yield line, error
         if not header:
             return
+
+
+def _records(lines: Iterator[str], separator: str, line: int) -> Iterator[tuple[int, list[str] | None]]:
+    """Each record with its first line. A broken one is None, and the lines it ran into are read again."""
+    again: deque[str] = deque()
+    taken: list[str] = []
+
+    def feed() -> Iterator[str]:
+        while text := again.popleft() if again else next(lines, ""):
+            taken.append(text)
+            yield text
+
+    while True:
+        taken.clear()
+        try:
+            cells = next(csv.reader(feed(), delimiter=separator, skipinitialspace=True, strict=True))
+        except StopIteration:
+            return
+        except csv.Error:
+            again.extendleft(reversed(taken[1:]))
+            yield line, None
+            line += 1
+        else:
+            yield line, cells
+            line += len(taken)
 
 
 def _header(cells: list[str]) -> list[str]:

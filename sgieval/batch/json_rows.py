@@ -12,9 +12,12 @@ from sgieval.rubrics.json_text import DECODER, check_decoded, not_json, read_jso
 Rows = Iterator[tuple[int, object]]
 """Each row with its line. A row that cannot be read is an InvalidSubmission."""
 
+REMARKS = ("```", "//", "#")
+"""Lines that start so are a comment, or a fence left from a chat."""
+
 _CHUNK = 2**18
 _BLANK = " \t\r\n\ufeff\x1a\xa0"
-_BETWEEN_ROWS = re.compile(r"[\s,\ufeff\x1a]*")
+_BETWEEN_ROWS = re.compile(r"(?:[\s,\ufeff\x1a]|```\w*|(?://|#)[^\n]*\n)*+")
 _FIRST_KEY = re.compile(r'\{\s*"[^"\n]{0,100}"')
 
 
@@ -23,9 +26,9 @@ def too_large() -> InvalidSubmission:
 
 
 def json_lines(stream: TextIO, head: str) -> Rows:
-    """`head` is what has been read already: blank lines and the start of the first row."""
-    number = head.count("\n") - head.endswith("\n")
-    line = head.lstrip(_BLANK)
+    """`head` is what has been read already: lines with no row, and the start of the first row."""
+    start = head.rstrip("\n").rfind("\n") + 1
+    number, line = head.count("\n", 0, start), head[start:]
     line += "" if line.endswith("\n") else stream.readline(MAX_ROW_BYTES + 1)
     while line:
         number += 1
@@ -33,7 +36,7 @@ def json_lines(stream: TextIO, head: str) -> Rows:
             while line and not line.endswith("\n"):
                 line = stream.readline(_CHUNK)
             yield number, too_large()
-        elif text := line.strip(_BLANK):
+        elif (text := line.strip(_BLANK)) and not text.startswith(REMARKS):
             try:
                 yield number, read_json(text.removesuffix(","))
             except InvalidSubmission as error:

@@ -16,14 +16,16 @@ from sgieval.schemas import Grade
 _GRADE_START = b'{"format":'
 
 
-@dataclass(frozen=True)
+@dataclass
 class Output:
     stream: BinaryIO
     earlier: sqlite3.Connection | None = None
+    has_graded: bool = False
 
     def write(self, grade: Grade) -> None:
         self.stream.write(grade.model_dump_json().encode() + b"\n")
         self.stream.flush()
+        self.has_graded |= grade.status in ("graded", "partial")
 
     def kept(self, fingerprint: str | None) -> Grade | None:
         query = "SELECT grade FROM grades WHERE fingerprint = ?"
@@ -51,8 +53,10 @@ def open_output(path: Path, sources: Sequence[Source]) -> Iterator[Output]:
             raise
         (count,) = earlier.execute("SELECT count(*) FROM grades").fetchone()
         with _open(path) as stream:
-            yield Output(stream, earlier if count else None)
-    waiting.unlink()
+            yield (output := Output(stream, earlier if count else None))
+    # A run that graded nothing was a slip, such as a wrong --map, and must not cost the earlier grades.
+    if output.has_graded or not count:
+        waiting.unlink()
 
 
 def _open(path: Path) -> BinaryIO:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import BinaryIO, Self, TextIO
 
 from sgieval.batch.csv_rows import csv_rows
-from sgieval.batch.json_rows import JsonDocument, Rows, json_lines
+from sgieval.batch.json_rows import REMARKS, JsonDocument, Rows, json_lines
 from sgieval.errors import InvalidSubmission, SetupError
 
 _HEAD_CHARS = 2**16
@@ -83,9 +83,9 @@ class Source:
                     yield line + 1, InvalidSubmission(None, "the rest is not text. Save the file as UTF-8"), 1
 
     def _text_rows(self, stream: TextIO, known_columns: Collection[str]) -> Rows:
-        head = ""
-        while not (first := head.strip()) and (line := stream.readline(_HEAD_CHARS)):
-            head += line
+        head = first = ""
+        while (not first or first.startswith(REMARKS)) and (line := stream.readline(_HEAD_CHARS)):
+            head, first = head + line, line.strip()
         suffix = self.path.suffix.lower() if self.path else ""
         if not first:
             return iter(())

@@ -47,6 +47,10 @@ def grade_files(grader: BatchGrader, sources: Sequence[Source], columns: Columns
             else "."
         )
     )
+    if not summary.count():
+        _say("The input holds no rows.", "yellow")
+    if output.earlier and not output.has_graded:
+        _say(f"Nothing was graded, so the earlier grades wait in {path}.resume for the next run.", "yellow")
     if partial := summary.count("partial"):
         _say(f"A judge model would complete {plural(partial, 'partial grade')}: set SGIEVAL_JUDGES.")
     if halt:

@@ -14,8 +14,9 @@ MAX_WAIT_SECONDS = 120
 
 _MESSAGE_CHARS = 500
 _SPENT = re.compile(r"(?i)quota|billing|credit balance|insufficient.(?:credit|funds|balance)|usage limit")
-_PASSING = re.compile(r"(?i)per.min|per.sec|(?:retry|try again) in")
+_PASSING = re.compile(r"(?i)per.min|per.sec|(?:retry|try again) (?:in|after)|check quota")
 _WRONG_KEY = re.compile(r"(?i)api.key.(?:is )?(?:not.valid|invalid)|(?:invalid|incorrect).api.key")
+_FILTERED = re.compile(r"(?i)moderation|flagged|content.(?:filter|policy|management)|safety")
 _TOO_LONG = re.compile(r"(?i)context.(?:length|window|size)|prompt is too long")
 _PARAMETER = re.compile(r"(?i)response_format|json_schema|grammar|max_(?:completion_)?tokens|temperature")
 
@@ -42,14 +43,14 @@ def diagnose(error: Exception, redact: Callable[[str], str]) -> Fault:
         return Fault("judge_auth", "halt", f"refused the key. It said: {said}")
     if status == 404:
         return Fault("judge_not_found", "halt", f"was not found; check its name and URL. It said: {said}")
+    if isinstance(error, ModelRefusalError) or _FILTERED.search(said):
+        return Fault("judge_declined", "give_up", f"declined to grade this. It said: {said}")
     if status == 403:
         return Fault("judge_forbidden", "halt", f"is not open to this key. It said: {said}")
     if wait is not None and wait > MAX_WAIT_SECONDS:
         return Fault("judge_quota", "halt", f"asks for a wait of {wait:.0f} s. It said: {said}")
     if status == 429:
         return Fault("judge_rate_limited", "wait", f"kept limiting the rate. It said: {said}", wait)
-    if isinstance(error, ModelRefusalError):
-        return Fault("judge_declined", "give_up", f"declined to grade this. It said: {said}")
     if status and _PARAMETER.search(said):
         return Fault("judge_rejected", "adapt", f"rejected the request. It said: {said}")
     if isinstance(error, ContextOverflowError) or status == 413 or _TOO_LONG.search(said):

@@ -21,7 +21,7 @@ from sgieval.judge.dialect import Dialect
 from sgieval.judge.endpoints import Endpoint
 from sgieval.judge.faults import Fault, diagnose
 from sgieval.judge.models import ChatModel, Reply, Request
-from sgieval.judge.prompts import write_brief
+from sgieval.judge.prompts import estimate_tokens, write_brief
 from sgieval.judge.spending import Account, Budget, cost_of
 from sgieval.judge.verdicts import Unreadable, Verdict, read_verdict, reply_schema
 from sgieval.rubrics.rubric import Inquiry
@@ -127,6 +127,10 @@ class Juror:
         # The slot is kept while waiting to retry, so that a rate limit slows the whole run.
         async with self._slots, self._budget.allowance(worst_case or 0):
             reply, dialect = await self._call_adapting(request)
+            if not reply.input_tokens:
+                sent, returned = request.brief.estimated_tokens, estimate_tokens(reply.text)
+                reply = replace(reply, input_tokens=sent, output_tokens=returned)
+                notes.add(f"{self.name}: it reports no usage, so its tokens are estimated")
             cost = self._cost(reply.input_tokens, reply.output_tokens)
             self._budget.charge(cost or 0)
         account.usage += Usage(

@@ -23,9 +23,11 @@ class Brief:
 
     @property
     def estimated_tokens(self) -> int:
-        return round(len(self.system + self.material) / _CHARS_PER_TOKEN) + _TOKENS_PER_IMAGE * len(
-            self.images
-        )
+        return estimate_tokens(self.system + self.material) + _TOKENS_PER_IMAGE * len(self.images)
+
+
+def estimate_tokens(text: str) -> int:
+    return round(len(text) / _CHARS_PER_TOKEN)
 
 
 def write_brief(inquiry: Inquiry) -> Brief:

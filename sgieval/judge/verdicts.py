@@ -24,6 +24,7 @@ _YES_NO = {
 _LABELLED_LINE = re.compile(
     rf"(?im)^[ *#-]*({'|'.join(_MET + _SCORE)})[* ]*:[* ]*([\w./ ]{{1,20}}?)[*. ]*$",
 )
+_FENCE = re.compile(r"\A```\w*|```\Z")
 _OBJECT_TOKEN = re.compile(r'"(?:[^"\\\n]|\\.)*+"|[{}]')
 
 
@@ -103,11 +104,11 @@ def _object(properties: dict[str, Any]) -> dict[str, Any]:
 def _candidates(reply: str) -> Iterator[tuple[str, dict[str, Any]]]:
     """Each thing in a reply that may be a verdict: its text, and its fields."""
     try:
-        whole = json.loads(reply, strict=False)
+        whole = json.loads(bare := _FENCE.sub("", reply.strip()).strip(), strict=False)
     except (ValueError, RecursionError):
         whole = None
     if isinstance(whole, dict):
-        yield reply.strip(), whole
+        yield bare, whole
         return
     reply = without_thinking(reply)[0][-_MAX_REPAIRED_CHARS:]
     prose, position = [], 0
@@ -141,6 +142,8 @@ def _objects(text: str) -> Iterator[tuple[int, int]]:
 
 
 def _on_scale(fields: dict[str, Any], scale: Scale) -> Verdict:
+    if len(fields) == 1 and isinstance(wrapped := next(iter(fields.values())), dict):
+        fields = wrapped
     reason = str(_field(fields, _REASON) or "")
     listed = _field(fields, ("quotes",))
     quotes = [quote for quote in listed if isinstance(quote, str)] if isinstance(listed, list) else []

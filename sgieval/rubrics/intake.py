@@ -22,8 +22,8 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 _TYPO_SIMILARITY = 0.86
 """Catches "parms" and "refrence", and lets "question_id" and "response_ms" through."""
 _REQUIRED = {
-    "rubric": "is missing, and the row is in no benchmark's format. Add it, or pass --rubric: {rubrics}",
-    "response": "is missing. If it has another name, pass --map response=COLUMN",
+    "rubric": "is missing. Add it or, for a file, pass --rubric. Use one of: {rubrics}",
+    "response": "is missing. In a file where it has another name, pass --map response=COLUMN",
 }
 
 
@@ -69,7 +69,7 @@ def to_case(submission: Submission, rubric: Rubric[Any, Any], *, has_judge: bool
         try:
             rubric.reference.model_validate(reference := {})
         except ValidationError:
-            problem = "is missing. If it has another name, pass --map reference=COLUMN"
+            problem = "is missing. In a file where it has another name, pass --map reference=COLUMN"
             raise InvalidSubmission("reference", problem) from None
     return Case(
         submission=submission,

@@ -27,6 +27,9 @@ def outcomes(run):
         ("a.jsonl", json.dumps(ROWS)),
         ("a.json", json.dumps(ROWS, indent=4)),
         ("a.json", LINES),
+        ("a.jsonl", f"```json\n// Run 7\n{LINES}```"),
+        ("a.json", f"```json\n// Run 7\n{json.dumps(ROWS, indent=1)}\n```"),
+        ("a.csv", f"```csv\n{TABLE}```"),
         ("a.txt", "\n".join(json.dumps(row, indent=2) for row in ROWS)),
         ("a.csv", TABLE),
         ("a.csv", "\ufeffsep=;\r\n" + TABLE.replace(",", ";").replace("\n", "\r\n")),
@@ -121,6 +124,12 @@ def test_a_file_that_cannot_be_read_names_the_cause(grade_file, content, cause):
     run = grade_file(content, name="a.csv")
     assert (run.code, len(run.grades)) == (1, 1)
     assert cause in run.stderr
+
+
+@pytest.mark.parametrize("last", ['answer,"6",6', "answer,6,6"])
+def test_an_unclosed_quote_does_not_swallow_the_rows_after_it(grade_file, last):
+    run = grade_file(f'rubric,response,reference\nanswer,"open,4\nanswer,5,5\n{last}\n', name="a.csv")
+    assert outcomes(run) == [2, 1, 1]
 
 
 def test_columns_can_be_mapped(grade_file):

@@ -139,3 +139,10 @@ def test_a_file_that_holds_something_else_is_never_overwritten(grade_file, conte
     assert grade_file(jsonl([ruled()]), "-o", OUT).code == 2
     assert OUT.read_text() == content
     assert not Path("out.jsonl.resume").exists()
+
+
+@pytest.mark.parametrize("slip", ["", '{"output": "1"}'])
+def test_a_run_that_grades_nothing_does_not_cost_the_earlier_grades(grade_file, judge, slip):
+    grade_file(jsonl([judged()]), "-o", OUT)
+    assert "earlier grades wait" in grade_file(slip, "-o", OUT).stderr
+    assert "1 kept" in grade_file(jsonl([judged()]), "-o", OUT).stderr

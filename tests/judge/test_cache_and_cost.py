@@ -64,3 +64,9 @@ def test_the_cost_limit_is_passed_by_one_call_at_most(judge, priced):
     assert len(judge.requests) == 5
     assert sum(result.status == "graded" for result in results) == 6
     assert {result.error.code for result in results if result.error} == {"max_cost"}
+
+
+def test_the_cost_limit_holds_if_the_server_reports_no_usage(judge, priced):
+    judge.replies(Say(verdict(met=True), tokens=(0, 0)))
+    Grader(max_cost=0.01).grade_many(map(judged, range(5)))
+    assert len(judge.requests) == 1

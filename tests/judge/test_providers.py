@@ -7,7 +7,7 @@ import pytest
 
 from sgieval import Grader
 from tests.samples import judged
-from tests.scripted_judge import Refuse, approve, verdict
+from tests.scripted_judge import Refuse, Say, approve, verdict
 
 KEY = "sk-test-0123456789"
 
@@ -99,9 +99,25 @@ def test_a_halted_judge_is_tried_again_later(judge, monkeypatch):
     assert [grader.grade(judged()).status for _ in range(2)] == ["error", "graded"]
 
 
-def test_a_passing_server_error_is_retried(judge, grade):
-    judge.replies(Refuse(503), verdict(met=True))
+@pytest.mark.parametrize(
+    "refusal",
+    [
+        Refuse(503),
+        Refuse(429, "Resource has been exhausted (e.g. check quota)."),
+        Refuse(429, "Please retry after 2 seconds, or ask for a quota increase."),
+    ],
+)
+def test_a_passing_fault_is_retried(judge, grade, refusal):
+    judge.replies(refusal, verdict(met=True))
     assert grade(judged()).score == 1
+
+
+@pytest.mark.parametrize("refusal", [Refuse(403, "Your input was flagged"), Say("", "content_filter")])
+def test_a_row_that_is_declined_fails_alone(judge, refusal):
+    judge.replies(refusal, verdict(met=True))
+    grader = Grader()
+    assert grader.grade(judged(1)).error.code == "judge_declined"
+    assert grader.grade(judged(2)).score == 1
 
 
 def test_a_judge_that_stays_down_is_left_alone(judge, monkeypatch):

@@ -17,6 +17,8 @@ from tests.scripted_judge import Say, verdict
         ('```\n{"reason": "a } and a ```", "met": false}\n```', 0, "a } and a ```"),
         ("The two agree.\ncorrect: yes", 1, "The two agree."),
         ("They differ.\n**Verdict:** Incorrect.", 0, "They differ."),
+        ('```json\n{"reason": "a <think> tag", "met": true}\n```', 1, "a <think> tag"),
+        ('{"verdict": {"reason": "fine", "met": false}}', 0, "fine"),
         ('{"reason": "fine", "met": true,}', 1, "fine"),
         ('{"reason": "fine", "met": true', 1, "fine"),
         ("{'Reason': 'fine', 'Met': True}", 1, "fine"),

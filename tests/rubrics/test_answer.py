@@ -5,6 +5,14 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 NUMBERS = [
+    ("9:3:3:1", "Final answer: 9 : 3 : 3 : 1", 1),
+    ("3:1", "1:3", 0),
+    ("1", "Final answer: 3 : 1", None),
+    ("2020-03-11", "2020-04-10", None),
+    ("101325", "101300", 1),
+    ("2 and -2", r"\boxed{\pm 2}", 1),
+    ("Ka = 1.8e-5", "Kb = 1.8e-5", None),
+    ("ln(2)", r"\boxed{\log 2}", None),
     ("1250", "The reagents cost $1,250.00.", 1),
     ("0.00012", "1.2e-4", 1),
     ("0.00012", r"$1.2 \times 10^{-4}$", 1),
@@ -47,6 +55,13 @@ NUMBERS = [
     ("4,2", "4.2", None),
 ]
 UNITS = [
+    ("5 ppm", "5 ppb", 0),
+    ("5 sccm", "5 slm", None),
+    ("5 wt%", "5 mol%", None),
+    ("10 °C", "283 K", 1),
+    ("0 °C", "273 K", 1),
+    ("10 °C", "284 K", 0),
+    (r"\frac{\pi}{6}", r"\boxed{30^\circ}", 1),
     ("4.2 kJ/mol", "4200 J/mol", 1),
     ("4.2 kJ/mol", r"$4.2\,\mathrm{kJ}\,\mathrm{mol}^{-1}$", 1),
     ("4.2 kJ/mol", "1.004 kcal per mole", 1),
@@ -145,6 +160,8 @@ FORMULAS = [
     ("1/(2x)", "1/2x", None),
 ]
 WORDS = [
+    ("U-235", "235U", None),
+    ("Fe2+", r"\boxed{\text{Fe}^{2+}}", 1),
     ("Occipital lobe", "the occipital lobe.", 1),
     ("Occipital lobe", "Parietal lobe", None),
     ("Occipital lobe", "It is not the occipital lobe", None),
@@ -200,7 +217,40 @@ FINDING = [
     ("10 cm", "It comes to **10** m.", None),
     ("E. coli", "The answer is E. coli. It is a gut bacterium.", 1),
 ]
+AFTERTHOUGHTS = [
+    (
+        "12 m/s",
+        "**Final answer: 12 m/s**\n\nWait, let me double-check the time: it is 3 s. So the answer stands.",
+        1,
+    ),
+    ("12 m/s", "\\boxed{12\\ \\text{m/s}}\n\nWait, check the energy: it should be 72 J. Yes.", 1),
+    ("12", "<answer>12</answer>\n\nNote: this is actually a lower bound; it is 15 for real gases.", 1),
+    ("42", "\\boxed{42}\n\nWait, let me double-check: 6*7 = 42. Yes, it's consistent.", 1),
+    ("42", "The answer is 42. But wait, I forgot the last 3. Adding them gives 45.", None),
+    ("45", "Final answer: 42\n\nHmm, that doesn't look right. Redoing the sum gives 45.", None),
+    ("3", "The answer is 4. Wait, one form is meso, so it's 3.", 1),
+    ("42", "### Answer\n\nThe mass is 6 kg. The rate is 7 m/s². The force is therefore 42 N.", 1),
+    ("6", "### Answer\n\nThe mass is 6 kg. The rate is 7 m/s². The force is therefore 42 N.", None),
+    ("3.14", "$$\\boxed{3.14}$$\n\nThe final result is accurate to 2 decimal places.", 1),
+    ("42", "The answer is 42.\n\nFor comparison, without drag the answer would be 50.", 1),
+    ("46", "<answer>46</answer> I put my answer in <answer></answer> tags.", 1),
+    ("42", "**Final Answer:**\n\n1. The speed is 42 m/s.", 1),
+    ("42", '```json\n{"answer": "42", "confidence": 0.9}\n```', 1),
+    ("3e8", "\\boxed{3} \\times 10^{8} m/s", 1),
+    ("2 m, 3 s", "**Final answer:**\n\n1. Distance: 2 m\n\n2. Time: 3 s", 1),
+    ("2 m, 3 s", "**Final answer:**\n\n- Distance: 2 m\n\n- Time: 3 s", 1),
+    ("2 m, 3 s", "(a) Answer: 2 m\n\n(b) Answer: 3 s", 1),
+    ("2 m, 3 s", "(a) Final answer: 2 m\n\n(b) Final answer: 3 s", 1),
+    ("2 m, 3 s", "<answer>2 m</answer>\n<answer>3 s</answer>", 1),
+    ("2 m, 3 s", "It goes 2 m. For the time, \\boxed{3 s}", None),
+    ("2, 2", "(a) \\boxed{2}\n(b) \\boxed{2}", 1),
+    ("2, 3", "\\boxed{a=2 \\quad b=3}", 1),
+]
 HEDGES = [
+    ("42", "If the gas is ideal, \\boxed{40}. If it is real, \\boxed{42}.", 0),
+    ("42", "Final answer: 42, but it could also be 43.", 0),
+    ("42", "Final answer: 42. However, 43 is equally possible.", None),
+    ("42", "Final answer: 42, since x>0, or 43 otherwise", None),
     ("5", "5 or 6", 0),
     ("5", "Either 6 or 5.", 0),
     ("5", "The answer is 5 (or maybe 6).", 0),
@@ -222,7 +272,8 @@ def answer(reference, response, **fields):
 
 
 @pytest.mark.parametrize(
-    ("reference", "response", "score"), NUMBERS + UNITS + LISTS + FORMULAS + WORDS + FINDING + HEDGES
+    ("reference", "response", "score"),
+    NUMBERS + UNITS + LISTS + FORMULAS + WORDS + FINDING + AFTERTHOUGHTS + HEDGES,
 )
 def test_rules_decide_only_where_that_is_safe(grade, reference, response, score):
     result = grade(answer(reference, response))
@@ -236,6 +287,10 @@ def test_rules_decide_only_where_that_is_safe(grade, reference, response, score)
         ("How many genes are there?", "1000", "1000.5", 0),
         ("In what year did a 5 kg meteorite fall?", "1908", "1909", 0),
         ("How many joules heat 2 kg of it?", "1000", "1004", 1),
+        ("In which year?", 1905.0, "1906", 0),
+        ("How long does it take, in seconds?", "120", "2 minutes", 1),
+        ("How long does it take, in seconds?", "2", "2 minutes", 0),
+        ("What is the temperature in K?", "298", "25 °C", 1),
         ("What is 37 times 41?", "1517", "1518", 0),
         ("By what percentage does it shrink?", "0.4", "0.4%", 1),
         ("What is the temperature rise?", "10 K", "10 °C", None),

@@ -33,6 +33,20 @@ def test_parity_rows_get_the_official_score_and_the_true_one(grade, row):
         ("\\boxed{4.0}", 1),
         ("\\boxed{A}. Wait, that is the luminosity. It should be B.", 1),
         ("\\boxed{B}\nOption A forgets the root.", 1),
+        ("Answer: A. Wait, no. B.", 1),
+        ("\\boxed{A}\n\nHmm, looking again at the gel, the band is lower. I'll change to B.", 1),
+        ("Final answer: B, the shift is seen in panels A and C.", 1),
+        ("Final answer: B (it rules out A and C)", 1),
+        ("Final answer: B or possibly C", 0),
+        ("Final answer: B, maybe C", 0),
+        ("Final answer: B / C", 0),
+        ("Final answer: B or C, I cannot tell", 0),
+        ("Final answer: B (but C is also possible)", 0),
+        ("Final answer: B, C, A are all plausible", 0),
+        ("Option B fits the data best. Therefore, we can eliminate option A.", None),
+        ("The band moves down, so the second statement holds. See panel (C).", None),
+        ("A. Incorrect\nB. Correct\nC. Incorrect", None),
+        ("Final answer: B cell", None),
         ("\\boxed{16}", 0),
         ("\\boxed{64}", 0),
         ("The answer is B or C.", 0),
@@ -44,6 +58,12 @@ def test_parity_rows_get_the_official_score_and_the_true_one(grade, row):
 )
 def test_the_option_finally_chosen_decides(grade, response, score):
     assert grade(reasoned(response)).score == score
+
+
+@pytest.mark.parametrize("response", ["Final answer: Both A and B", "Final answer: C (both A and B)"])
+def test_an_option_that_names_others_is_no_hedge(grade, response):
+    reference = {"options": ["Heat", "Light", "Both A and B"], "answer": "C"}
+    assert grade(reasoned(response, reference=reference)).score == 1
 
 
 @pytest.mark.parametrize("key", [1, "1", 1.0, "B", "b"])

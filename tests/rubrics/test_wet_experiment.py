@@ -88,6 +88,15 @@ def test_officially_a_step_with_no_arguments_swallows_the_next(grade):
         RIGHT.replace("sample=", "sample: "),
         RIGHT.replace("sample=c, buffer=b", "c, b"),
         RIGHT.replace("d = ", ""),
+        f"{GROW}\n{MIX}\n{SPIN}\nThe complete protocol:\n{RIGHT}",
+        f"I use <Spin down> (cold) first.\n{RIGHT}",
+        RIGHT.replace("<", "\\<").replace(">", "\\>"),
+        RIGHT.replace(">(", ">\n("),
+        RIGHT.replace("sample=c,", "sample=c,  # not <Vortex>(x)\n"),
+        RIGHT.replace(", ", "; "),
+        RIGHT.replace("sample=c", "sample=`c`").replace("buffer=b", "buffer=B"),
+        RIGHT.replace(MIX, MIX.removeprefix("b = ") + " -> b"),
+        "> " + REFERENCE.replace("\n", "\n> "),
         RIGHT.replace("c = ", "a = ").replace("sample=c", "sample=a"),
         RIGHT.replace("c = ", "c, waste = "),
         RIGHT.replace("minutes=10)", "minutes=10  # don't (ever) skip, really\n)"),
@@ -119,6 +128,8 @@ def test_layout_and_spelling_cost_nothing(grade, response):
         (RIGHT.replace("minutes=10", 'minutes="10 h"'), "parameters", "has minutes = '10 h', not '10'"),
         (RIGHT.replace("0.1 M NaCl", "0.1 mM NaCl"), "parameters", "has salt = '0.1 mM NaCl'"),
         (RIGHT.replace("0.1 M NaCl", "5 M sodium chloride"), "parameters", "has salt"),
+        (RIGHT.replace("37 °C", "37 mL"), "parameters", "has temperature"),
+        (RIGHT.replace('"E. coli"', "None"), "parameters", "has strain"),
         (RIGHT.replace("37 °C", "-37 °C"), "parameters", "has temperature"),
     ],
 )
@@ -165,6 +176,13 @@ def test_any_valid_order_of_a_branching_protocol_scores_1(grade, seed, unit):
         return "\n".join(f'{prefix}{i} = <{steps[i][0]}>(volume="{volume}", {wires[i]})' for i in indices)
 
     assert grade(wet(write(order, "y", unit), write(range(12), "x", "1 mL"), "")).score == 1
+
+
+@pytest.mark.parametrize(
+    ("right", "other"), [("sample=c", 'sample=[c, "10% bleach"]'), ("12,000 x g", "9000 rpm")]
+)
+def test_an_added_reagent_or_a_unit_that_depends_on_the_bench_is_left_to_the_judge(grade, right, other):
+    assert grade(wet(RIGHT.replace(right, other))).metrics["unchecked_values"] == 1
 
 
 REWORDED = RIGHT.replace("E. coli", "Escherichia coli").replace("NaCl", "KCN")

@@ -1,5 +1,6 @@
 """The `equivalence` criterion, shared by `answer` and `deep_research`."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -14,6 +15,8 @@ from sgieval.rubrics.values.notation import plain
 from sgieval.schemas import Criterion
 
 NAME = "equivalence"
+
+_NUMBER = re.compile(r"\d+(?:\.\d+)?")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,7 +39,7 @@ def check_answer(response: Response, accepted: Sequence[str], precision: Precisi
     if answer is None:
         return AnswerCheck(extracted=None, flags=flags, outcome=no_answer(NAME, response))
     extracted = shorten(tidy(plain(answer.text)))
-    reference, finding = _best(answer, accepted, precision)
+    reference, finding = _best(answer, response, accepted, precision)
     if finding.same is None:
         inquiry = _inquiry(response, accepted, precision, finding)
         return AnswerCheck(extracted=extracted, flags=flags, outcome=inquiry)
@@ -64,13 +67,19 @@ def _find(response: Response, accepted: Sequence[str]) -> FinalAnswer | None:
     return None if answer and response.truncated and not answer.marked else answer
 
 
-def _best(answer: FinalAnswer, accepted: Sequence[str], precision: Precision) -> tuple[str, Finding]:
+def _best(
+    answer: FinalAnswer, response: Response, accepted: Sequence[str], precision: Precision
+) -> tuple[str, Finding]:
     if answer.doubted:
-        return accepted[0], Finding(None, "the response takes its answer back")
+        return accepted[0], Finding(None, "what follows the answer may take it back")
     findings = [(reference, equivalent(reference, answer.text, precision)) for reference in accepted]
     reference, finding = min(findings, key=lambda pair: [True, None, False].index(pair[1].same))
     if finding.same is False and answer.guessed:
         return reference, Finding(None, "the response does not mark its final answer")
+    if finding.same is False and count_parts(answer.text) < count_parts(reference):
+        absent = set(_NUMBER.findall(reference)) - set(_NUMBER.findall(answer.text))
+        if absent and absent <= set(_NUMBER.findall(response.text)):
+            return reference, Finding(None, "the other parts may be elsewhere in the response")
     return reference, finding
 
 

@@ -8,6 +8,7 @@ from sgieval.rubrics.answer.parts import Part, Parts, alternatives, split_parts,
 from sgieval.rubrics.answer.words import DIRECTIONS, content_words, is_qualified, same_words
 from sgieval.rubrics.values.formulas import read_formula, same_formula
 from sgieval.rubrics.values.notation import MAX_CHARS, plain
+from sgieval.rubrics.values.quantities import read_ratio
 
 _MAX_PHRASE_WORDS = 4
 """A reference with more words than this around its value is a statement, not a value."""
@@ -157,6 +158,9 @@ def _compare_part(expected: Part, given: Part, precision: Precision) -> Finding:
         return _UNSURE
     if expected.quantity and given.quantity:
         return _compare_quantities(expected, given, precision)
+    ratios = read_ratio(expected.value), read_ratio(given.value)
+    if all(ratios) and ratios[0] != ratios[1]:  # Equal shares are not enough: 1:30 may be a time.
+        return Finding(False)
     if (verdict := same_words(expected.text, given.text)) is not None:
         return Finding(verdict)
     # "It is B" states B. A reference with a label in words is a claim about that label.
@@ -189,6 +193,12 @@ def _compare_quantities(expected: Part, given: Part, precision: Precision) -> Fi
         return _UNSURE
     if wanted != stated and is_qualified(f"{expected.label} {expected.lead} {given.lead} {' '.join(rests)}"):
         return Finding(None, "the value is qualified")
+    units = expected.quantity.unit, given.quantity.unit
+    if any(
+        own and not other and content_words(rest)
+        for own, other, rest in zip(units, units[::-1], rests[::-1], strict=True)
+    ):
+        return Finding(None, "one of the units is not known")
     finding = same_magnitude(expected.quantity, given.quantity, precision)
     if wanted <= stated | content_words(given.label):
         # "Falls by 5" may be the same as -5.
@@ -201,9 +211,9 @@ def _compare_quantities(expected: Part, given: Part, precision: Precision) -> Fi
 
 
 def _other_symbol(expected: Part, given: Part) -> bool:
-    """As in x = 3 against y = 3."""
-    one, other = expected.label.lower(), given.label.lower()
-    return len(one) == len(other) == 1 and one != other
+    """As in x = 3 against y = 3, or Ka against Kb."""
+    one, other = (part.label.lower().replace("_", "") for part in (expected, given))
+    return 0 < len(one) == len(other) <= 3 and one != other and "=" in given.text
 
 
 def _labels_cross(wanted: Sequence[Part], stated: Sequence[Part]) -> bool:

@@ -1,17 +1,23 @@
 """Whether two quantities are the same, given how precise the answer has to be."""
 
+import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 
 from sgieval.rubrics.values.formulas import ROUNDING
+from sgieval.rubrics.values.notation import plain
 from sgieval.rubrics.values.quantities import Quantity, in_units_of
 from sgieval.rubrics.values.units import Unit, read_unit
 
 DEFAULT_TOLERANCE = 0.01
 """Three significant figures, and rounding on the way to them, stay within this."""
 
+_ROUNDED_ZERO = Decimal("0.15")
+"""Many take 0 °C as 273 K."""
+_RADIANS_PER_DEGREE = Decimal(math.pi) / 180
 _QUESTION_CHARS = 5000
+_ENDING_CHARS = 200
 _COUNT = re.compile(
     r"(?i)\bhow many( \w+)|\bnumber of( \w+)|\b(?:what|which) year\b|\bwhen (?:did|was|were)\b"
 )
@@ -39,23 +45,41 @@ class Precision:
         # "How many grams" asks for a measure.
         return bool(asked) and not read_unit(asked[-1][1] or asked[-1][2] or "")[0]
 
+    def unit_asked_for(self) -> Unit | None:
+        """The unit of a bare number, where the question ends on "in seconds" or the like."""
+        ending = plain(self.question[-_ENDING_CHARS:])
+        units = (
+            read_unit(ending[named.end() :])[0] for named in re.finditer(r"\bin(?: units of)?(?= )", ending)
+        )
+        return next(filter(None, reversed(list(units))), None)
+
     def mentions_units(self) -> bool:
         return any(read_unit(f" {word}")[0] for word in _MEASURE.findall(self.question[-_QUESTION_CHARS:]))
 
 
 def same_magnitude(reference: Quantity, answer: Quantity, precision: Precision) -> Finding:
+    if bool(reference.unit) != bool(answer.unit) and (asked := precision.unit_asked_for()):
+        with_unit = reference if reference.unit else answer
+        if in_units_of(with_unit, asked) and not asked.is_percent:
+            reference, answer = (replace(each, unit=each.unit or asked) for each in (reference, answer))
     if reference.unit and answer.unit:
         values = in_units_of(answer, reference.unit)
         if not values:
             if _may_be_shorthand(reference.unit, answer.unit):
                 return Finding(None, "one unit may be shorthand for the other")
             return Finding(False, "the units measure different things")
+        if not precision.as_written and _are_kelvin_and_celsius(reference.unit, answer.unit):
+            values += [values[0] + _ROUNDED_ZERO, values[0] - _ROUNDED_ZERO]
     elif reference.unit and reference.unit.is_percent:
         values = [answer.value, answer.value * 100]
     elif answer.unit and answer.unit.is_percent:
         # Against 0.42, "0.42%" is a hundred times too small, unless a percentage was asked for.
         bare_is_percent = abs(reference.value) >= 1 or re.search(r"(?i)%|per ?cent", precision.question)
         values = [answer.value / 100, *([answer.value] if bare_is_percent else [])]
+    elif _is_degrees(answer.unit) and reference.step is None:
+        values = [answer.value, answer.value * _RADIANS_PER_DEGREE]
+    elif _is_degrees(reference.unit) and answer.step is None:
+        values = [answer.value, answer.value / _RADIANS_PER_DEGREE]
     else:
         values = [answer.value]
 
@@ -73,15 +97,17 @@ def _close(reference: Quantity, answer: Quantity, value: Decimal, precision: Pre
     computed = reference.step is None or answer.step is None or value != answer.value
     if gap == 0 or (computed and gap <= abs(target) * Decimal(ROUNDING) / 1000):
         return Finding(True)
-    unitless_integer = reference.whole and not reference.unit and not answer.unit
+    unitless = not reference.unit and not answer.unit
+    unitless_integer = unitless and reference.whole
     if precision.tolerance is None and precision.as_written and reference.step is not None:
         half = reference.step / 2
         rounds = gap < half or (gap == half and abs(value) < abs(target))
         return Finding(rounds, "at the reference's written precision")
-    if unitless_integer and precision.asks_for_count():
+    if unitless and target == target.to_integral_value() and precision.asks_for_count():
         return Finding(False, "a count or a year must be exact")
     if precision.tolerance is None:
-        if unitless_integer and answer.whole and not precision.mentions_units():
+        is_measure = _is_rounding(target, value) or precision.mentions_units()
+        if unitless_integer and answer.whole and not is_measure:
             return Finding(False, "a count or a year must be exact")
         if answer.step is None and (reference.step is None or unitless_integer):
             return Finding(False, "exact forms must be equal")
@@ -89,6 +115,20 @@ def _close(reference: Quantity, answer: Quantity, value: Decimal, precision: Pre
             return Finding(False, "at the answer's written precision")
     tolerance = DEFAULT_TOLERANCE if precision.tolerance is None else precision.tolerance
     return Finding(gap <= abs(target) * Decimal(str(tolerance)), f"at a tolerance of {tolerance * 100:g}%")
+
+
+def _is_rounding(one: Decimal, other: Decimal) -> bool:
+    """As 101300 is of 101325. Below six digits, trailing zeros do not show that a number was rounded."""
+    places = [int(number.normalize().as_tuple().exponent) for number in (one, other)]
+    return abs(one) >= 100_000 and max(places) >= 2 and abs(one - other) <= Decimal(5).scaleb(max(places) - 1)
+
+
+def _is_degrees(unit: Unit | None) -> bool:
+    return unit is not None and unit.terms[0][0] in ("°", "deg", "degree", "degrees")
+
+
+def _are_kelvin_and_celsius(one: Unit, other: Unit) -> bool:
+    return {round(unit.meanings[-1].offset, 2) for unit in (one, other)} == {0, 273.15}
 
 
 def _doubt(reference: Quantity, answer: Quantity, precision: Precision) -> str | None:

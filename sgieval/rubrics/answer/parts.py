@@ -54,6 +54,8 @@ def alternatives(text: str) -> list[str]:
 def split_parts(text: str, *, thousands: bool = True) -> Parts:
     """ "A and B" and a set in braces are unordered; any other list is positional."""
     brackets = ""
+    if both_signs := re.fullmatch(r"((?:\w ?= ?)?)± ?([^-+,±]+)", text):
+        text = "{0}{1} and {0}-{1}".format(*both_signs.groups())
     listed = re.fullmatch(r"(?s)(?:[^=,()]{1,20}= ?|\(\w(?:, ?\w)+\) ?= ?)?([(\[{])(.*[,;].*)([)\]}])", text)
     if listed and _is_balanced(listed[2]):
         brackets, text = listed[1] + listed[3], listed[2]

@@ -11,7 +11,8 @@ _FILLER = _ARTICLES | set(
 )
 _QUALIFIER = re.compile(
     r"(?i)\b(?:not|no|never|neither|nor|cannot|than|least|most|up to|above|below|over|under|between|minus"
-    r"|negative|except|unless|if|wrong|incorrect|twice|half|double|squared|cubed|root|inverse|exceeds?)\b"
+    r"|negative|except|unless|if|wrong|incorrect|twice|half|double|squared|cubed|root|inverse|exceeds?"
+    r"|log|ln|exp|sin|cos|tan|sqrt)\b"
     r"|n't|[<>≤≥≠±?]"
 )
 DIRECTIONS = frozenset(

@@ -54,8 +54,8 @@ _TOKEN = re.compile(
 )
 _WORD = re.compile(rf"[A-Za-z]{{{_LONGEST_PRODUCT + 1}}}")
 _NOT_SYMBOLS = re.compile(rf"{_longest_first([*_FUNCTIONS, *GREEK])}|_[A-Za-z]+")
-_RANGE = re.compile(r"[\d.]+ ?- ?[\d.]+(?![\d.\w]| ?[-+*/^(])")
-"""5-10 is from five to ten, not minus five."""
+_NOT_ARITHMETIC = re.compile(r"(?:[\d.]+(?: ?- ?[\d.]+)+|\d+/\d+/\d+|[A-Z]\w*-\d+)(?![\w.]| ?[-+*/^(])")
+"""A range such as 5-10, a date, or a name such as U-235."""
 _CLOSERS = {"(": ")", "[": "]"}
 
 
@@ -76,7 +76,7 @@ class Formula:
 
 def read_formula(text: str) -> Formula | None:
     """The formula in plain notation. An equation is read as its left side less its right."""
-    if _WORD.search(_NOT_SYMBOLS.sub(" ", text)) or _RANGE.match(text):
+    if _WORD.search(_NOT_SYMBOLS.sub(" ", text)) or _NOT_ARITHMETIC.match(text):
         return None
     if text.count("=") == 1:
         text = "({})-({})".format(*text.split("="))

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from decimal import Decimal
+from fractions import Fraction
 
 from sgieval.rubrics.values.formulas import read_formula
 from sgieval.rubrics.values.units import Unit, read_unit
@@ -62,7 +63,7 @@ def read_quantity(text: str) -> Quantity | None:
         power = _MULTIPLES[multiple[1].lower()]
         value, step, rest = value.scaleb(power), step and step.scaleb(power), rest[multiple.end() :]
     unit, rest = read_unit(rest) if rest else (None, "")
-    if re.match(r"[\w^/*+]|-(?!fold\b)\w", rest) and not (unit and re.match(r"/ ?[^\W\d]{3}", rest)):
+    if re.match(r"[\w^/*+]|:\d|-(?!fold\b)\w", rest) and not (unit and re.match(r"/ ?[^\W\d]{3}", rest)):
         return None  # Part of a name or a formula: 2-propanol, 16S, 2x.
     return Quantity(
         value=value, step=step, whole=whole and not multiple, unit=unit, multiplied=bool(multiple), rest=rest
@@ -105,6 +106,14 @@ def _spelt(text: str) -> tuple[Decimal, Decimal, str] | None:
     tens = 20 + 10 * _TENS.index(words[1].lower()) if words[1] else 0
     ones = _SMALL.index(words[2].lower()) if words[2] else 0
     return Decimal(tens + ones), Decimal(1), text[len(words[0].rstrip()) :]
+
+
+def read_ratio(text: str) -> list[Fraction] | None:
+    """The share of each term in a ratio such as 9:3:3:1."""
+    if not re.fullmatch(r"\d{1,9}(?:\.\d{1,9})?(?: ?: ?\d{1,9}(?:\.\d{1,9})?){1,20}", text):
+        return None
+    terms = [Fraction(term.strip()) for term in text.split(":")]
+    return [term / (sum(terms) or 1) for term in terms]
 
 
 def in_units_of(quantity: Quantity, target: Unit, *, as_interval: bool = False) -> list[Decimal]:

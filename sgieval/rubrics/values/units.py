@@ -54,6 +54,7 @@ _MEANINGS = {
 }
 _DEFINITIONS = [
     "per_minute = 1 / minute",
+    "ppb = 1e-9",
     "base_pair = [sequence_length]",
     "lab_gauss = 1e-4 * tesla",
     "jansky = 1e-26 * watt / meter ** 2 / hertz = Jy",

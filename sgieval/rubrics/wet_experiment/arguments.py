@@ -5,8 +5,8 @@ import re
 _TOKEN = re.compile(
     r'''(?P<string>"""[^"]*"""|"(?:[^"\\\n]|\\.)*+"|(?<![\w)\]])'[^'\n]*+')'''
     r"|(?P<comment>(?<![^\s,(\"])(?:#(?!\d)|//)[^\n]*)"
-    r"|(?P<open>[(\[{])|(?P<close>[)\]}])|(?P<separator>[,\n])"
-    r"""|\\.|[^"'#/\\()\[\]{},\n]+|.""",
+    r"|(?P<open>[(\[{])|(?P<close>[)\]}])|(?P<separator>[,;\n])"
+    r"""|\\.|[^"'#/\\()\[\]{},;\n]+|.""",
     re.DOTALL,
 )
 _KEY = re.compile(r"""[-* ]{0,3}["']?([^\W\d][\w -]{0,80})["']?(?:\s{0,20}=(?!=)|:(?=[\s"']))""")
@@ -47,13 +47,13 @@ def _pieces(text: str) -> tuple[list[tuple[str, str]], bool]:
             break
         if kind == "separator" and depth == 0:
             pieces.append((separator, "".join(current)))
-            current, separator = [], "," if token[0] == "," else " "
+            current, separator = [], " " if token[0] == "\n" else token[0]
         elif kind != "comment":
             depth = max(0, depth + (kind == "open") - (kind == "close"))
             current.append(token[0])
     pieces.append((separator, "".join(current)))
     return [
-        (separator + " " * piece.startswith(" ") * (separator == ","), piece.strip())
+        (separator + " " * piece.startswith(" ") * (separator != " "), piece.strip())
         for separator, piece in pieces
         if piece.strip()
     ], closed

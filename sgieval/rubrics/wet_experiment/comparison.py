@@ -126,7 +126,8 @@ def _outcome(key: str, wanted: Value, stated: Value, wiring: _Wiring, tolerance:
         if not wiring.agrees(sources, stated.wires):
             return "miswired"
         if not wanted.literal:
-            return "right"
+            # A list may add a reagent to the right inputs. A lone name may be that of a missing step.
+            return "unchecked" if stated.adds_text else "right"
     elif wanted.wires and stated.wires and wiring.agrees(wanted.wires, stated.wires):
         return "right"
     elif _firm(stated.wires):

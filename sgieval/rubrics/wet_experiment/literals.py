@@ -3,17 +3,24 @@
 import re
 from dataclasses import replace
 from decimal import Decimal
-from fractions import Fraction
 from functools import lru_cache
 
 from sgieval.rubrics.values.notation import MAX_CHARS, plain
-from sgieval.rubrics.values.quantities import Quantity, in_units_of, read_quantity
+from sgieval.rubrics.values.quantities import Quantity, in_units_of, read_quantity, read_ratio
 from sgieval.rubrics.values.units import Meaning, Unit, read_unit
 
 _MAX_QUANTITIES = 50
 _NUMBER_START = re.compile(r"(?<![\w.^-])-?\.?\d")
 _WORD = re.compile(r"[^\W_]+|[+<>≤≥]|(?<=\w)-(?!\w)")
-_RATIO = re.compile(r"\d{1,9}(?:\.\d{1,9})?(?: ?: ?\d{1,9}(?:\.\d{1,9})?)+")
+_BLANKS = ("", "none", "null", "n/a", "tbd")
+_FAMILIES = [
+    {frozenset(dimensions.items()) for dimensions in family}
+    for family in (
+        [{"second": -1}, {"meter": 1, "second": -2}],
+        [{"gram": 1}, {"mole": 1}],
+        [{}, {"gram": 1, "meter": -3}, {"mole": 1, "meter": -3}],
+    )
+]
 # Spellings of the bench that are no units to Pint.
 _LAB_SPELLINGS = [
     (re.compile(r"(?<=\d) ?(?:[x*] ?g|rcf)\b", re.IGNORECASE), " standard_gravity"),
@@ -28,12 +35,12 @@ def same_literal(reference: str, given: str, key: str, tolerance: float) -> bool
     """None if the two differ in words, which may be a rewording or a wrong reagent."""
     if reference == given:
         return True
-    if not given.strip():
-        return False
+    if given.strip(" .…?").lower() in _BLANKS:
+        return reference.strip(" .…?").lower() in _BLANKS
     if max(len(reference), len(given)) > MAX_CHARS:
         return None
-    if _RATIO.fullmatch(reference) and _RATIO.fullmatch(given):
-        return _shares(reference) == _shares(given)
+    if (ratio := read_ratio(reference)) and (other := read_ratio(given)):
+        return ratio == other
     (wanted, wanted_words), (stated, stated_words) = _read(reference), _read(given)
     if not wanted or not stated:
         return (not wanted and not stated and wanted_words == stated_words) or None
@@ -100,7 +107,7 @@ def _same(wanted: Quantity, stated: Quantity, implied: Unit | None, tolerance: f
             stated = replace(stated, unit=implied)
     values = in_units_of(stated, wanted.unit) if wanted.unit else [stated.value]
     if not values:
-        return None  # 3000 rpm may be 1000 x g on some rotor, and 1 mg/mL may be 15 µM.
+        return None if _may_convert(wanted, stated) else False
     percents = [quantity.unit is not None and quantity.unit.is_percent for quantity in (wanted, stated)]
     if any(percents) and not (wanted.unit and stated.unit):
         values.append(stated.value * 100 if percents[0] else stated.value / 100)
@@ -109,6 +116,7 @@ def _same(wanted: Quantity, stated: Quantity, implied: Unit | None, tolerance: f
     return any(abs(value - wanted.value) <= allowed for value in values)
 
 
-def _shares(ratio: str) -> list[Fraction]:
-    terms = [Fraction(term.strip()) for term in ratio.split(":")]
-    return [term / (sum(terms) or 1) for term in terms]
+def _may_convert(one: Quantity, other: Quantity) -> bool:
+    """3000 rpm is 1000 x g on some rotor, and 1 mg/mL is 15 µM of some protein."""
+    kinds = {each.unit.meanings[0].dimensions for each in (one, other) if each.unit}
+    return any(kinds <= family for family in _FAMILIES)
