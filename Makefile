@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint serve bench constraints
+.PHONY: run test lint serve bench constraints sandbox-image sgi-bench-image
 
 run: .venv/installed
 	$(BIN)/sgieval grade examples/submissions.jsonl examples/sgi-bench/*.json --model demo -o grades.jsonl
@@ -20,6 +20,15 @@ serve: .venv/installed
 
 bench: .venv/installed
 	$(BIN)/python benchmarks/scaling.py
+
+DOCKER_BUILD = docker build $(BUILD_FLAGS) --file deploy/sandbox.Dockerfile
+
+sandbox-image:
+	$(DOCKER_BUILD) --build-arg BASE=$(or $(BASE),python:3.12-slim) --tag sgieval-sandbox deploy
+
+sgi-bench-image:
+	$(DOCKER_BUILD) --build-arg BASE=$(or $(BASE),python:3.10-slim) --build-arg STACK=sgi-bench \
+		--tag sgieval-sandbox:sgi-bench deploy
 
 # Pins what is installed now. Run it after changing the dependencies in pyproject.toml.
 constraints:

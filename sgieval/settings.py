@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from dotenv import dotenv_values
 from platformdirs import user_data_path
@@ -17,6 +17,11 @@ _ENV_ENCODING = "utf-8-sig"
 
 def _split(value: object) -> object:
     return [item.strip() for item in value.split(",") if item.strip()] if isinstance(value, str) else value
+
+
+def _usable_cores() -> int:
+    """At most 8, since each slot keeps an interpreter warm and may use its whole memory limit."""
+    return min(8, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
 
 
 class Settings(BaseSettings):
@@ -39,6 +44,13 @@ class Settings(BaseSettings):
     judge_max_tokens: int = Field(default=2048, ge=16)
     judge_timeout: float = Field(default=300, gt=0)
     judge_retries: int = Field(default=5, ge=0)
+    sandbox: Literal["auto", "local", "docker", "e2b"] = "auto"
+    sandbox_python: str | None = None
+    sandbox_image: str = "sgieval-sandbox"
+    sandbox_template: str | None = None
+    sandbox_slots: int = Field(default_factory=_usable_cores, ge=1)
+    sandbox_memory_mb: int = Field(default=2048, ge=128)
+    sandbox_disk_mb: int = Field(default=1024, ge=1)
 
 
 def load_settings(**overrides: Any) -> Settings:

@@ -9,6 +9,7 @@ from typer.testing import CliRunner
 
 from sgieval import Grader
 from sgieval.cli.main import app
+from tests.machine import require
 from tests.scripted_judge import ScriptedJudge
 
 settings.register_profile(
@@ -21,9 +22,10 @@ settings.load_profile("seeded")
 def isolated(tmp_path, monkeypatch):
     """No test sees the developer's keys, cache or .env."""
     for name in list(os.environ):
-        if name.startswith(("SGIEVAL_", "OPENAI_", "ANTHROPIC_", "LANGSMITH_", "LANGCHAIN_")):
+        if name.startswith(("SGIEVAL_", "OPENAI_", "E2B_", "ANTHROPIC_", "LANGSMITH_", "LANGCHAIN_")):
             monkeypatch.delenv(name)
     monkeypatch.setenv("SGIEVAL_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("SGIEVAL_SANDBOX", "local")
     monkeypatch.setenv("COLUMNS", "200")
     monkeypatch.chdir(tmp_path)
 
@@ -44,6 +46,22 @@ def judge(monkeypatch):
 def grade():
     """Grade one row with a new Grader, which reads the settings as the test has left them."""
     return lambda row: Grader().grade(row)
+
+
+@pytest.fixture(scope="session")
+def graders():
+    """A Grader with no judge for each sandbox, shared so that its interpreters stay warm."""
+    made = {}
+
+    def get(backend="local"):
+        require(backend)
+        if backend not in made:
+            with pytest.MonkeyPatch.context() as patch:
+                patch.setenv("SGIEVAL_SANDBOX", backend)
+                made[backend] = Grader(judges=[])
+        return made[backend]
+
+    return get
 
 
 @dataclass

@@ -13,12 +13,13 @@ from sgieval.batch.sources import Source
 from sgieval.errors import InvalidSubmission, SetupError
 from sgieval.limits import MAX_ROW_BYTES
 from sgieval.rubrics import sgi_rows
+from sgieval.rubrics.code_tests import rows as code_rows
 from sgieval.rubrics.fields import read_literal
 from sgieval.rubrics.intake import to_fields
 from sgieval.rubrics.registry import find_rubric, rubric_names
 from sgieval.schemas import Submission
 
-FIELDS = frozenset({*Submission.model_fields, *sgi_rows.COLUMNS, "model"})
+FIELDS = frozenset({*Submission.model_fields, *sgi_rows.COLUMNS, *code_rows.COLUMNS, "model"})
 NESTED = ("reference", "params", "metadata", "logged")
 """The fields whose keys can be columns of their own, such as `metadata.model`."""
 

@@ -5,11 +5,12 @@ from concurrent.futures import Future
 
 from sgieval.errors import InvalidSubmission, Outage
 from sgieval.judge import loop
-from sgieval.judge.grader import Grader
+from sgieval.judge.grader import Grader, _Measured
+from sgieval.judge.grades import VERSION
 from sgieval.judge.prompts import write_brief
 from sgieval.judge.spending import Account, cost_of
 from sgieval.rubrics.intake import to_submission
-from sgieval.schemas import Grade, Usage
+from sgieval.schemas import Grade, Provenance, Usage
 
 _TYPICAL_VERDICT_TOKENS = 200
 
@@ -25,15 +26,19 @@ class BatchGrader(Grader):
         return bool(self._endpoints)
 
     def start(self, row: object) -> Grade | Future[Grade]:
-        """Measure in the caller's thread, and leave any judging under way."""
+        """Measure in the caller's thread, and leave any running and judging under way."""
         measured = self._measure(row)
-        return measured if isinstance(measured, Grade) else loop.submit(self._judge(measured))
+        return measured if isinstance(measured, Grade) else loop.submit(self._finish(measured))
 
     def estimate(self, row: object) -> Grade:
         """The Grade that rules alone give, with the usage that judging would add."""
         measured = self._measure_or_fail(row)
         if isinstance(measured, Grade):
             return measured
+        if not isinstance(measured, _Measured):
+            note = "Code is not run in a dry run, so any judge calls that its output needs are not counted"
+            provenance = Provenance(version=VERSION, notes=[note])
+            return Grade(rubric=measured.rubric.name, status="partial", provenance=provenance)
         account = Account()
         for inquiry in measured.measurement.inquiries:
             sent, returned = write_brief(inquiry).estimated_tokens, _TYPICAL_VERDICT_TOKENS

@@ -5,7 +5,7 @@ import logging
 import os
 import time
 from collections import deque
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -18,10 +18,12 @@ from sgieval.judge.prompts import MAX_EXHIBIT_CHARS, is_clipped
 from sgieval.judge.spending import Account, cost_of
 from sgieval.rubrics.intake import to_case, to_submission
 from sgieval.rubrics.registry import find_rubric
-from sgieval.rubrics.rubric import Measurement, Rubric, Ruling
+from sgieval.rubrics.rubric import Measurement, Rubric, Ruling, Trial
 from sgieval.schemas import Failure, Grade, Provenance, Submission, Usage
 from sgieval.settings import load_settings
 from sgieval.storage.replies import ReplyCache
+from sgieval.tools.sandbox.choice import open_sandbox
+from sgieval.tools.sandbox.pool import Sandbox
 
 if TYPE_CHECKING:
     from sgieval.judge.graph import JudgeGraph
@@ -41,6 +43,16 @@ class _Measured:
     rubric: Rubric[Any, Any]
     measurement: Measurement
     seconds: float
+    sandbox: str | None = None
+
+
+@dataclass(frozen=True)
+class _Unrun:
+    """A submission whose code has yet to run."""
+
+    submission: Submission
+    rubric: Rubric[Any, Any]
+    trial: Trial
 
 
 class Grader:
@@ -67,14 +79,15 @@ class Grader:
                 )
         self._open_cache()  # A cache that cannot be used is reported now, not in every grade.
         self._graphs: dict[int, asyncio.Task[JudgeGraph]] = {}
-        self._window = settings.concurrency * _ROWS_PER_SLOT
+        self._sandboxes: dict[int, asyncio.Task[Sandbox]] = {}
+        self._window = max(settings.concurrency, settings.sandbox_slots) * _ROWS_PER_SLOT
 
     def grade(self, submission: Row) -> Grade:
         """Grade one Submission, or a dict in its form or in a benchmark's."""
         measured = self._measure(submission)
         if isinstance(measured, Grade):
             return measured
-        return _result(loop.submit(self._judge(measured)))
+        return _result(loop.submit(self._finish(measured)))
 
     def grade_many(self, submissions: Iterable[Row]) -> list[Grade]:
         """Grade concurrently. The grades are in the order of the submissions."""
@@ -106,31 +119,48 @@ class Grader:
 
     async def _grade(self, row: object) -> Grade:
         measured = await asyncio.to_thread(self._measure, row)
-        return measured if isinstance(measured, Grade) else await self._judge(measured)
+        return measured if isinstance(measured, Grade) else await self._finish(measured)
 
-    def _measure(self, row: object) -> Grade | _Measured:
-        """The Grade, unless something is left for a judge and there is one."""
+    def _measure(self, row: object) -> Grade | _Measured | _Unrun:
+        """The Grade, unless there is code to run or something to put to a judge."""
         measured = self._measure_or_fail(row)
-        if isinstance(measured, Grade) or (measured.measurement.inquiries and self._endpoints):
-            return measured
-        return self._conclude(measured, None, [], Account())
+        return self._settle(measured) if isinstance(measured, _Measured) else measured
 
-    def _measure_or_fail(self, row: object) -> Grade | _Measured:
+    def _measure_or_fail(self, row: object) -> Grade | _Measured | _Unrun:
         started = time.perf_counter()
         try:
             submission = to_submission(row)
             rubric = find_rubric(submission.rubric)
-            measurement = rubric.measure(to_case(submission, rubric, has_judge=bool(self._endpoints)))
+            step = rubric.measure(to_case(submission, rubric, has_judge=bool(self._endpoints)))
         except Exception as error:
             return _failed(row, error)
-        return _Measured(submission, rubric, measurement, time.perf_counter() - started)
+        if isinstance(step, Measurement):
+            return _Measured(submission, rubric, step, time.perf_counter() - started)
+        return _Unrun(submission, rubric, step)
+
+    def _settle(self, measured: _Measured) -> Grade | _Measured:
+        needs_judge = measured.measurement.inquiries and self._endpoints
+        return measured if needs_judge else self._conclude(measured, None, [], Account())
+
+    async def _finish(self, unfinished: _Measured | _Unrun) -> Grade:
+        measured = await self._run(unfinished) if isinstance(unfinished, _Unrun) else unfinished
+        return measured if isinstance(measured, Grade) else await self._judge(measured)
+
+    async def _run(self, unrun: _Unrun) -> Grade | _Measured:
+        try:
+            sandbox = await _once(self._sandboxes, lambda: open_sandbox(self._settings))
+            async with sandbox.session() as session:
+                started = time.perf_counter()
+                measurement = await unrun.trial(session)
+                seconds = time.perf_counter() - started
+        except Exception as error:
+            return _failed(unrun.submission, error)
+        return self._settle(_Measured(unrun.submission, unrun.rubric, measurement, seconds, sandbox.name))
 
     async def _judge(self, measured: _Measured) -> Grade:
         started, account, inquiries = time.perf_counter(), Account(), measured.measurement.inquiries
-        if os.getpid() not in self._graphs:
-            self._graphs[os.getpid()] = asyncio.create_task(asyncio.to_thread(self._build_graph))
         try:
-            graph = await asyncio.shield(self._graphs[os.getpid()])
+            graph = await _once(self._graphs, self._build_graph)
             rulings, flags = await graph.hear(inquiries, account)
         except Exception as error:
             return _failed(measured.submission, error)
@@ -152,6 +182,7 @@ class Grader:
             provenance = Provenance(
                 version=grades.VERSION,
                 judges=[endpoint.name for endpoint in self._endpoints] if rulings else [],
+                sandbox=measured.sandbox,
                 fingerprint=self._fingerprint(submission),
                 problem=grades.problem_of(submission),
                 notes=sorted(account.notes),
@@ -177,6 +208,13 @@ class Grader:
 
     def _open_cache(self) -> ReplyCache | None:
         return ReplyCache(self._settings.home) if self._endpoints and self._settings.cache else None
+
+
+async def _once(built: dict[int, asyncio.Task[T]], build: Callable[[], T]) -> T:
+    """Build on first need, off the loop, and anew in a forked child, which cannot share connections."""
+    if os.getpid() not in built:
+        built[os.getpid()] = asyncio.create_task(asyncio.to_thread(build))
+    return await asyncio.shield(built[os.getpid()])
 
 
 def _failed(row: object, error: Exception) -> Grade:

@@ -35,9 +35,12 @@ def read_literal(text: str) -> object:
     return value if isinstance(value, list | dict) else text
 
 
+def unpacked(value: object) -> object:
+    return read_literal(value) if isinstance(value, str) else value
+
+
 def _listed(value: object) -> object:
-    if isinstance(value, str):
-        value = read_literal(value)
+    value = unpacked(value)
     if isinstance(value, str):
         return [line for line in value.splitlines() if line.strip()]
     return [] if value is None else value

@@ -11,6 +11,7 @@ from pydantic import BaseModel, ValidationError
 
 from sgieval.errors import InvalidSubmission
 from sgieval.limits import MAX_NESTING
+from sgieval.rubrics.code_tests.rows import from_code_row, is_code_row
 from sgieval.rubrics.registry import rubric_names
 from sgieval.rubrics.rubric import Case, Rubric
 from sgieval.rubrics.sgi_rows import from_sgi_row, sgi_task
@@ -33,7 +34,9 @@ def to_fields(row: object) -> dict[str, Any]:
         raise InvalidSubmission(
             None, f"a submission is an object with a rubric and a response, not {row!r:.40}"
         )
-    if task := sgi_task(row):
+    if is_code_row(row):
+        fields = from_code_row(row)
+    elif task := sgi_task(row):
         fields = from_sgi_row(row, task)
     else:
         known = Submission.model_fields

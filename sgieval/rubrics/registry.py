@@ -10,6 +10,8 @@ from sgieval.rubrics.rubric import Rubric
 _GROUP = "sgieval.rubrics"
 _BUILT_IN = {
     "answer": "sgieval.rubrics.answer.rubric:ANSWER",
+    "code_tests": "sgieval.rubrics.code_tests.rubric:CODE_TESTS",
+    "dry_experiment": "sgieval.rubrics.dry_experiment.rubric:DRY_EXPERIMENT",
     "deep_research": "sgieval.rubrics.deep_research.rubric:DEEP_RESEARCH",
     "experimental_reasoning": "sgieval.rubrics.experimental_reasoning.rubric:EXPERIMENTAL_REASONING",
     "wet_experiment": "sgieval.rubrics.wet_experiment.rubric:WET_EXPERIMENT",

@@ -1,6 +1,6 @@
 """What a rubric is: it measures what rules can, and says what is left for a judge."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.resources import files
@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict
 from sgieval.rubrics.images import Image
 from sgieval.rubrics.scales import Scale
 from sgieval.schemas import Criterion, Submission
+from sgieval.tools.sandbox.pool import Session
 
 
 class Params(BaseModel):
@@ -80,6 +81,10 @@ class Measurement:
     inquiries: Sequence[Inquiry] = ()
 
 
+Trial = Callable[[Session], Awaitable[Measurement]]
+"""What `measure` returns if it has to run code. It is called once a sandbox slot is free."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Rubric(Generic[ReferenceT, ParamsT]):
     name: str
@@ -89,7 +94,7 @@ class Rubric(Generic[ReferenceT, ParamsT]):
     reference: type[ReferenceT]
     params: type[ParamsT]
     example: Mapping[str, Any]
-    measure: Callable[[Case[ReferenceT, ParamsT]], Measurement]
+    measure: Callable[[Case[ReferenceT, ParamsT]], Measurement | Trial]
 
 
 @cache

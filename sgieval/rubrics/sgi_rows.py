@@ -3,10 +3,11 @@
 import base64
 import re
 from collections.abc import Mapping
+from itertools import count, takewhile
 from typing import Any
 
 from sgieval.errors import InvalidSubmission
-from sgieval.rubrics.fields import read_literal
+from sgieval.rubrics.fields import unpacked
 
 _RESPONSES = ("model_answer_with_thinking", "generated_idea_text", "model_answer", "response")
 _LOGGED = ("model_answer", "model_answer_after_llm_paser", "generated_data")
@@ -15,6 +16,7 @@ _KEPT = ("id", "question", "attachments", "params", "finish_reason")
 _REFERENCES = {
     "experimental_reasoning": {"options": "options", "answer": "answer", "steps": "steps"},
     "wet_experiment": {"protocol": "answer", "action_pool": "action_pool"},
+    "dry_experiment": {name: name for name in ("incomplete_main_code", "incomplete_functions", "tests")},
     "deep_research": {"answer": "answer", "steps": "steps"},
 }
 _PROTOCOL_STEP = re.compile(r"= ?<[^<>\n]{1,200}>\(")
@@ -55,6 +57,8 @@ def from_sgi_row(row: Mapping[str, Any], task: str) -> dict[str, Any]:
     else:
         columns = _REFERENCES.get(rubric, {}) if isinstance(rubric, str) else {}
         fields["reference"] = {name: row[column] for name, column in columns.items() if column in row}
+    if rubric == "dry_experiment":
+        fields["reference"].setdefault("tests", _unit_tests(row))
     if images := _images(row.get("images")):
         fields["attachments"] = [_attachment(image, number) for number, image in enumerate(images, 1)]
     metadata = row.get("metadata") or {}
@@ -64,8 +68,16 @@ def from_sgi_row(row: Mapping[str, Any], task: str) -> dict[str, Any]:
     return {**fields, "rubric": rubric, "logged": logged, "metadata": metadata}
 
 
+def _unit_tests(row: Mapping[str, Any]) -> list[dict[str, Any]]:
+    numbers = takewhile(lambda number: f"unit_test_{number}_output" in row, count())
+    return [
+        {"setup": row.get(f"unit_test_{n}_data") or "", "output": row[f"unit_test_{n}_output"]}
+        for n in numbers
+    ]
+
+
 def _images(cell: object) -> list[object]:
-    images = read_literal(cell) if isinstance(cell, str) else cell
+    images = unpacked(cell)
     return images if isinstance(images, list) else [images] if images else []
 
 

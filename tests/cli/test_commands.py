@@ -54,7 +54,7 @@ def test_a_terminal_gets_a_progress_bar():
 def test_a_dry_run_validates_and_estimates_without_calling_or_writing(grade_file, judge, monkeypatch):
     monkeypatch.setenv("SGIEVAL_JUDGES", "openai:gpt-4o,openai:gpt-4o-mini")
     run = grade_file(jsonl([ruled(), judged(), {"rubric": "answer"}]), "--dry-run", "-o", "out.jsonl")
-    assert "3 rows: 1 scored by rules, 1 for a judge to score, 1 invalid" in run.stderr
+    assert "3 rows: 1 scored by rules, 1 for a judge or a sandbox, 1 invalid" in run.stderr
     assert "2 judge calls" in run.stderr
     assert "about $0.00" in run.stderr
     assert (run.code, run.stdout, judge.requests, Path("out.jsonl").exists()) == (1, "", [], False)

@@ -1,0 +1,55 @@
+"""HumanEval's and MBPP's rows, as the fields of a Submission."""
+
+import ast
+from collections.abc import Mapping
+from typing import Any
+
+from sgieval.rubrics.fields import unpacked
+from sgieval.rubrics.source.code import parse
+
+_RESPONSES = ("response", "completion", "solution", "generation")
+_KEPT = ("id", "question", "attachments", "params", "finish_reason", "metadata")
+
+COLUMNS = frozenset(
+    {
+        "task_id",
+        "prompt",
+        "entry_point",
+        "test",
+        "test_list",
+        "test_setup_code",
+        "test_imports",
+        "text",
+        *_RESPONSES,
+    }
+)
+
+
+def is_code_row(row: Mapping[str, Any]) -> bool:
+    has_tests = row.get("test_list") is not None or None not in (row.get("test"), row.get("entry_point"))
+    return has_tests and row.get("reference") is None
+
+
+def from_code_row(row: Mapping[str, Any]) -> dict[str, Any]:
+    """`canonical_solution` and `code` are the benchmark's own answers, and are never taken for a response."""
+    if row.get("test_list") is None:
+        reference = {"tests": row["test"], "prompt": row.get("prompt"), "entry_point": row["entry_point"]}
+    else:
+        parts = [unpacked(row.get(column)) for column in ("test_imports", "test_setup_code", "test_list")]
+        lines = [line for part in parts if part for line in (part if isinstance(part, list) else [part])]
+        reference = {
+            "tests": lines,
+            "entry_point": row.get("entry_point") or _tested(row.get("code"), parts[-1]),
+        }
+    fields = {"id": row.get("task_id"), "question": row.get("text") or row.get("prompt") or ""}
+    if responses := [row[column] for column in _RESPONSES if column in row]:
+        fields["response"] = next((response for response in responses if response is not None), None)
+    kept = {name: row[name] for name in _KEPT if row.get(name) is not None}
+    return {**fields, **kept, "rubric": row.get("rubric") or "code_tests", "reference": reference}
+
+
+def _tested(solution: object, tests: object) -> str | None:
+    """MBPP does not name its function, and some are named like a built-in, which tests would otherwise keep."""
+    tree = parse(solution) if isinstance(solution, str) else None
+    functions = [node.name for node in tree.body if isinstance(node, ast.FunctionDef)] if tree else []
+    return next((name for name in reversed(functions) if f"{name}(" in str(tests)), None)

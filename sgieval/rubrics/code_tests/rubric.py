@@ -1,0 +1,174 @@
+"""`code_tests`: the share of tests that the code passes, checked from another process."""
+
+import ast
+import re
+import textwrap
+from collections.abc import Mapping, Sequence
+from statistics import fmean
+from typing import Annotated
+
+from pydantic import BaseModel, BeforeValidator, Field, model_validator
+
+from sgieval.errors import InvalidSubmission
+from sgieval.rubrics.code_tests.running import SOLUTION, Outcome, run_tests
+from sgieval.rubrics.fields import Filled, unpacked
+from sgieval.rubrics.response import Response, no_answer, read_response, response_flags, shorten
+from sgieval.rubrics.rubric import Assessment, Case, Measurement, Params, Rubric, Ruling, Trial
+from sgieval.rubrics.source.code import code_blocks, defined_names, parse, parse_reference
+from sgieval.rubrics.source.running import Seconds, attached_files
+from sgieval.schemas import Criterion, Evidence
+from sgieval.tools.sandbox.pool import Session
+
+_EXTRACTED_CHARS = 4000
+_INDENT = "    "
+
+
+def _one_script(tests: object) -> object:
+    tests = unpacked(tests) if isinstance(tests, str) and tests.startswith(('["', "['")) else tests
+    is_list = isinstance(tests, list) and all(isinstance(test, str) for test in tests)
+    return "\n".join(textwrap.dedent(test) for test in tests) if is_list else tests  # type: ignore[attr-defined]
+
+
+class Tests(BaseModel):
+    tests: Annotated[Filled, BeforeValidator(_one_script, json_schema_input_type=str | list[str])] = Field(
+        description="Asserts, pytest or unittest tests, or check(candidate)."
+    )
+    prompt: str | None = Field(default=None, description="Code that the response continues.")
+    entry_point: str | None = Field(default=None, description="The function under test.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _tests_alone(cls, value: object) -> object:
+        return {"tests": value} if isinstance(value, str | list) else value
+
+
+class CodeParams(Params):
+    timeout: Seconds = Field(default=10, description="Seconds for each test.")
+
+
+def measure(case: Case[Tests, CodeParams]) -> Measurement | Trial:
+    reference = case.reference
+    tests = textwrap.dedent(reference.tests)
+    parse_reference(tests, "reference.tests")
+    prompt = _completed(reference.prompt or "")
+    checks = {
+        "tests": tests,
+        "entry_point": reference.entry_point,
+        "trusted": _trusted(prompt, reference.entry_point),
+    }
+    files = attached_files(case.submission, {SOLUTION})
+    response = read_response(case.submission)
+    code = "" if response.is_empty else _code(response, reference)
+    if not code.strip():
+        return _measurement(response, "", [])
+    program = _program(code, reference, prompt).encode()
+
+    async def trial(session: Session) -> Measurement:
+        outcomes = await run_tests(session, {**files, SOLUTION: program}, checks, case.params.timeout)
+        if not outcomes:
+            raise InvalidSubmission("reference.tests", "holds no assert, test function or check(candidate)")
+        return _measurement(response, code, outcomes)
+
+    return trial
+
+
+def _code(response: Response, reference: Tests) -> str:
+    """The blocks that define something, so that an example of use in a block of its own is left out."""
+    blocks = code_blocks(response)
+    kinds = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
+    trees = [parse(block) for block in blocks]
+    defining = [
+        place for place, tree in enumerate(trees) if tree and any(isinstance(s, kinds) for s in tree.body)
+    ]
+    if not defining:
+        is_bare_body = reference.prompt and not re.search("```|<answer>", response.text)
+        return response.text if is_bare_body else blocks[0]
+    preparing = ast.Import | ast.ImportFrom | ast.Assign
+    return "\n".join(
+        blocks[place]
+        for place, tree in enumerate(trees[: defining[-1] + 1])
+        if tree and (place in defining or all(isinstance(statement, preparing) for statement in tree.body))
+    )
+
+
+def _program(code: str, reference: Tests, prompt: str) -> str:
+    """The code after the prompt: as whole definitions if it has them, and otherwise as the open body."""
+    if not reference.prompt:
+        return code
+    tree, opened = parse(code), parse(prompt)
+    last = defined_names(opened.body[-1]) if opened and opened.body else set()
+    if tree and (not last or defined_names(tree) & {reference.entry_point, *last}):
+        futures = [line for line in code.split("\n") if line.startswith("from __future__ ")]
+        return "\n".join([*futures, prompt, *(line for line in code.split("\n") if line not in futures)])
+    start = reference.prompt.rstrip() + "\n"
+    forms = [start + _INDENT + code, start + textwrap.indent(code, _INDENT), f"{reference.prompt} {code}"]
+    return next((form for form in forms if parse(form)), start + code)
+
+
+def _completed(prompt: str) -> str:
+    """The prompt as a valid program, even if it ends on a bare `def` line."""
+    closed = f"{prompt.rstrip()}\n{_INDENT * 2}pass\n"
+    if parse(prompt) is None and parse(closed):
+        return closed
+    parse_reference(prompt, "reference.prompt")
+    return prompt
+
+
+def _trusted(prompt: str, entry_point: str | None) -> str:
+    """The prompt's imports, constants and finished helpers, which the tests use in place of the submission's."""
+    tree = parse_reference(prompt, "reference.prompt")
+
+    def is_trusted(statement: ast.stmt) -> bool:
+        if isinstance(statement, ast.FunctionDef):
+            returns = any(isinstance(node, ast.Return) for node in ast.walk(statement))
+            return returns and statement.name != entry_point and statement is not tree.body[-1]
+        constant = isinstance(statement, ast.Assign) and not any(
+            isinstance(n, ast.Call) for n in ast.walk(statement)
+        )
+        return constant or isinstance(statement, ast.Import | ast.ImportFrom)
+
+    return "\n".join(ast.unparse(statement) for statement in tree.body if is_trusted(statement))
+
+
+def _measurement(response: Response, code: str, outcomes: Sequence[Outcome]) -> Measurement:
+    passes = [outcome.failure is None for outcome in outcomes]
+    criteria = [
+        Criterion(
+            name=outcome.name,
+            score=float(outcome.failure is None),
+            decided_by="sandbox",
+            rationale="It failed." if outcome.failure else "It passed.",
+            evidence=[Evidence(source="sandbox", quote=outcome.failure, verified=True)]
+            if outcome.failure
+            else [],
+        )
+        for outcome in outcomes
+    ]
+
+    def combine(_: Mapping[str, Ruling]) -> Assessment:
+        return Assessment(
+            score=fmean(passes or [0]),
+            passed=bool(passes) and all(passes),
+            criteria=criteria or [no_answer("tests", response)],
+            extracted=shorten(code.strip(), _EXTRACTED_CHARS) or None,
+            metrics={"tests_passed": sum(passes), "tests": len(passes) or None},
+            flags=response_flags(response, answered=bool(code)),
+        )
+
+    return Measurement(combine=combine)
+
+
+CODE_TESTS = Rubric(
+    name="code_tests",
+    version="1",
+    summary="The share of tests that the response's code passes. HumanEval and MBPP rows work as they are.",
+    reference=Tests,
+    params=CodeParams,
+    measure=measure,
+    example={
+        "id": "gc-content",
+        "question": "Write gc_content(sequence), the share of G and C.",
+        "response": "```python\ndef gc_content(sequence):\n    return sum(base in 'GC' for base in sequence) / len(sequence)\n```",
+        "reference": {"tests": ["assert gc_content('GATC') == 0.5", "assert gc_content('gc') == 1"]},
+    },
+)

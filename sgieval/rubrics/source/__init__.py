@@ -1,0 +1,1 @@
+"""Reading Python from a response, and running it."""

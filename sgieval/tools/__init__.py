@@ -1,0 +1,1 @@
+"""What rubrics and judges can use."""

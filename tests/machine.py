@@ -1,0 +1,26 @@
+"""What some tests need of the machine. In CI its absence is a failure, and elsewhere a skip."""
+
+import os
+from functools import cache
+
+import pytest
+
+from sgieval import Grader
+from sgieval.tools.sandbox.docker import has_image
+
+IMAGE = "sgieval-sandbox"
+
+
+@cache
+def _lack(backend):
+    if backend != "local":
+        return None if has_image(IMAGE) else "needs Docker and `make sandbox-image`"
+    error = (
+        Grader(judges=[]).grade({"rubric": "code_tests", "response": "x = 1", "reference": "assert x"}).error
+    )
+    return error.message if error and error.code == "sandbox_unavailable" else None
+
+
+def require(backend):
+    if lack := _lack(backend):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(lack)
