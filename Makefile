@@ -20,6 +20,7 @@ serve: .venv/installed
 
 bench: .venv/installed
 	$(BIN)/python benchmarks/scaling.py
+	$(BIN)/python benchmarks/sandboxes.py
 
 DOCKER_BUILD = docker build $(BUILD_FLAGS) --file deploy/sandbox.Dockerfile
 

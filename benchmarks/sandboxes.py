@@ -16,7 +16,7 @@ from sgieval.settings import load_settings
 
 TESTS = 5
 TARGETS = {"local": 10, "docker": 2}
-SUBMISSIONS = {"fresh": 8, "local": 80, "docker": 24}
+SUBMISSIONS = {"fresh": 8, "local": 80, "docker": 80}
 PROGRAM = """\
 import numpy as np
 import pandas as pd

@@ -259,7 +259,7 @@ def test_the_prompts_helpers_cannot_be_replaced(grade):
 
 
 def test_a_test_that_swallows_errors_does_not_pass_on_a_dead_submission(grade):
-    tests = "def test_refuses():\n    try:\n        f()\n    except BaseException:\n        return\n    assert False"
+    tests = "def test_it():\n    try:\n        f()\n    except:\n        return\n    assert False"
     assert verdicts(grade(code("import os\ndef f():\n    os._exit(0)", tests))) == [0]
 
 
@@ -280,7 +280,7 @@ def test_a_hang_a_crash_or_a_flood_fails_its_own_test_alone(graders, backend):
 
 
 @pytest.mark.parametrize(
-    "response", ["while True: pass", "def double(:", "import rare_kit", "raise SystemExit"]
+    "response", ["while True: pass", "def double(n) return", "import rare_kit", "raise SystemExit"]
 )
 def test_code_that_does_not_load_fails_every_test(grade, response):
     result = grade({**code(response, "x = double(1)\nassert x\nassert True"), "params": {"timeout": 2}})

@@ -1,4 +1,5 @@
 import base64
+import textwrap
 
 import pytest
 
@@ -62,15 +63,14 @@ def test_parity_rows_get_the_official_results_and_the_true_score(graders, backen
     [
         f"Here it is:\n```python\n{RIGHT}\n```\nUse it so:\n```python\nprint(speed(undefined))\n```",
         f"Here it is:\n\n{RIGHT}\n\nThis adds them up, and takes the root.",
-        f"<think>```python\ndef speed(x): 1/0\n```</think><answer>\n    {RIGHT.replace(chr(10), chr(10) + '    ')}\n</answer>",
+        f"<think>def speed(x): 1/0</think><answer>\n{textwrap.indent(RIGHT, '    ')}\n</answer>",
+        RIGHT + " + 0" * 600,
         f"```python\ndef speed(x):\n    return 0\n```\nNo, rather:\n```python\n{RIGHT}\n```",
         f"```python\n{RIGHT}".replace("\n", "\r\n"),
         "import functools\nHALF = 0.5\n@functools.wraps(abs)\ndef speed(x):\n    return _total(x) ** HALF\ndef _total(x):\n    return sum(x)",  # noqa: E501
         "def halved(f):\n    return lambda x: f(x) ** 0.5\n@halved\ndef speed(x):\n    return sum(x)",
         "POWERS = {}\nfor n in (1, 2):\n    POWERS[n] = 1 / n\ndef speed(x):\n    return sum(x) ** POWERS[2]",
-        "from __future__ import annotations\nfrom math import *\ndef speed(x: Later):\n    return fsum(x) ** 0.5".replace(
-            "from math import *", "from math import fsum"
-        ),
+        "from __future__ import annotations\ndef speed(x: Later):\n    return sum(x) ** 0.5",
         "from math import sqrt\nSCALE = 2\ndef speed(x):\n    return sqrt(sum(x)) * SCALE / 2",
         f"{RIGHT}\ndata = open('absent.csv')\nprint(speed([4]))\ndef main():\n    print('demo')\nif __name__ == '__main__':\n    main()",  # noqa: E501
         PROGRAM.replace("def speed(x):\n    pass", RIGHT),
@@ -159,7 +159,7 @@ def test_the_official_program_runs_only_where_it_differs(grade, monkeypatch):
 def test_only_a_mismatch_of_wording_goes_to_the_judge(grade, judge):
     require("local")
     tests = [{"output": output} for output in ("fast 2", "quick 2", "quick 3")]
-    row = dry("def speed():\n    return 'fast'", "def speed():\n    pass\nprint(speed(), 2)", tests)
+    row = dry("def speed():\n    return 'fast'", "def speed():\n    pass\n\nprint(speed(), 2)", tests)
     unjudged = grade(row)
     assert (unjudged.status, unjudged.score, unjudged.official["PassAll@3"]) == ("partial", 0.5, None)
     assert unjudged.official["PassAll@1"] == 1

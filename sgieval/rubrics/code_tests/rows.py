@@ -49,7 +49,7 @@ def from_code_row(row: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _tested(solution: object, tests: object) -> str | None:
-    """MBPP does not name its function, and some are named like a built-in, which tests would otherwise keep."""
+    """MBPP does not name its function. One named like a built-in has to be known, to take its place."""
     tree = parse(solution) if isinstance(solution, str) else None
     functions = [node.name for node in tree.body if isinstance(node, ast.FunctionDef)] if tree else []
     return next((name for name in reversed(functions) if f"{name}(" in str(tests)), None)

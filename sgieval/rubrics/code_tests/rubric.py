@@ -115,7 +115,7 @@ def _completed(prompt: str) -> str:
 
 
 def _trusted(prompt: str, entry_point: str | None) -> str:
-    """The prompt's imports, constants and finished helpers, which the tests use in place of the submission's."""
+    """The prompt's imports, constants and finished helpers. The tests use these, not the submission's."""
     tree = parse_reference(prompt, "reference.prompt")
 
     def is_trusted(statement: ast.stmt) -> bool:
@@ -167,8 +167,8 @@ CODE_TESTS = Rubric(
     measure=measure,
     example={
         "id": "gc-content",
-        "question": "Write gc_content(sequence), the share of G and C.",
-        "response": "```python\ndef gc_content(sequence):\n    return sum(base in 'GC' for base in sequence) / len(sequence)\n```",
+        "question": "Write gc_content(bases), the share of G and C.",
+        "response": "def gc_content(bases):\n    return sum(base in 'GC' for base in bases) / len(bases)",
         "reference": {"tests": ["assert gc_content('GATC') == 0.5", "assert gc_content('gc') == 1"]},
     },
 )

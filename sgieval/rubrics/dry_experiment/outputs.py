@@ -34,8 +34,10 @@ class Match:
         wanted, given = self.expected.splitlines(), self.printed.splitlines()
         pairs = enumerate(zip(wanted, given, strict=False))
         start = next((place for place, (one, other) in pairs if one != other), min(len(wanted), len(given)))
-        sides = (lines[start : start + _COMPARED_LINES] for lines in (wanted, given))
-        changes = (line for line in islice(difflib.unified_diff(*sides, n=0), 2, None) if line[:2] != "@@")
+        wanted, given = (lines[start : start + _COMPARED_LINES] for lines in (wanted, given))
+        changes = (
+            line for line in islice(difflib.unified_diff(wanted, given, n=0), 2, None) if line[:2] != "@@"
+        )
         return "\n".join(f"{line[0]} {shorten(line[1:])}" for line in islice(changes, _DIFFERENCE_LINES))
 
 

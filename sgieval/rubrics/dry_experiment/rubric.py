@@ -1,6 +1,5 @@
 """`dry_experiment`: the share of tests on which the completed program prints what the reference printed."""
 
-import ast
 import asyncio
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -28,7 +27,7 @@ from sgieval.rubrics.rubric import (
     prompt,
 )
 from sgieval.rubrics.scales import Checklist
-from sgieval.rubrics.source.code import code_blocks, parse, parse_reference
+from sgieval.rubrics.source.code import code_blocks, is_same_program, parse_reference
 from sgieval.rubrics.source.running import Seconds, attached_files, traceback_of
 from sgieval.schemas import Criterion, Evidence, Text
 from sgieval.tools.sandbox.jobs import Execution
@@ -80,9 +79,7 @@ def measure(case: Case[Task, DryParams]) -> Measurement | Trial:
     program = splice(tree, stubs, blocks)
     code = "\n".join(blocks).strip() if program else ""
     upstream, approximate = official_program(task.incomplete_main_code, stubs, case.submission, code)
-    is_same = (
-        program is not None and (upstream_tree := parse(upstream)) and ast.unparse(upstream_tree) == program
-    )
+    is_same = program is not None and is_same_program(program, upstream)
 
     async def trial(session: Session) -> Measurement:
         bench = Bench(session=session, task=tree, files=files, seconds=case.params.timeout)
@@ -201,14 +198,14 @@ def _criterion(number: int, verdict: bool | None, run: Execution, match: Match) 
 DRY_EXPERIMENT = Rubric(
     name="dry_experiment",
     version="1",
-    summary="The share of tests on which a program, completed with the response's functions, prints the right output.",
+    summary="The share of tests on which the program, with the response's functions, prints the right output.",
     reference=Task,
     params=DryParams,
     measure=measure,
     example={
         "id": "rms",
         "question": "Complete rms(values).",
-        "response": "```python\nimport math\n\ndef rms(values):\n    return math.hypot(*values) / math.sqrt(len(values))\n```",
+        "response": "import math\n\ndef rms(values):\n    return math.hypot(*values) / math.sqrt(len(values))",
         "reference": {
             "incomplete_main_code": (
                 "from data_en import SIGNAL\n\ndef rms(values):\n    pass\n\n"

@@ -13,7 +13,13 @@ _RENAMED = "{}_of_the_answer"
 
 def splice(task: ast.Module, stubs: Collection[str], blocks: Sequence[str]) -> str | None:
     """None if the answer defines none of the functions."""
-    task = copy.deepcopy(task)
+    try:
+        return _splice(copy.deepcopy(task), stubs, blocks)
+    except RecursionError:  # Python runs expressions that are nested deeper than `ast` can rewrite.
+        return _with_raw_code(copy.deepcopy(task), stubs, "\n".join(blocks))
+
+
+def _splice(task: ast.Module, stubs: Collection[str], blocks: Sequence[str]) -> str | None:
     answer = [
         statement for block in blocks if (tree := parse(block)) for statement in _one_import_each(tree.body)
     ]
@@ -29,14 +35,23 @@ def splice(task: ast.Module, stubs: Collection[str], blocks: Sequence[str]) -> s
         if function := written.get(stub.name):
             stub.args, stub.body, stub.returns = function.args, function.body, function.returns
             stub.decorator_list = function.decorator_list or stub.decorator_list
-    places = [
-        place for place, each in enumerate(task.body) if any(f.name in stubs for f in _functions([each]))
-    ]
-    if broken and written.keys() != set(stubs):
-        # It goes in as it is, for the sandbox's own interpreter to run or to say what is wrong.
-        task.body.insert(places[-1] + 1, ast.Expr(ast.Name(broken[-1])))
-    _insert(task.body, support, places[0], places[-1])
-    return ast.unparse(task)
+    _insert(task.body, support, _places(task, stubs))
+    return (
+        _with_raw_code(task, stubs, broken[-1])
+        if broken and written.keys() != set(stubs)
+        else ast.unparse(task)
+    )
+
+
+def _with_raw_code(task: ast.Module, stubs: Collection[str], code: str) -> str:
+    """The code as it is, after the stubs, for the sandbox's interpreter to run or to find fault with."""
+    end = _places(task, stubs)[-1] + 1
+    before, after = (ast.unparse(ast.Module(part, [])) for part in (task.body[:end], task.body[end:]))
+    return f"{before}\n{code}\n{after}"
+
+
+def _places(task: ast.Module, stubs: Collection[str]) -> list[int]:
+    return [place for place, each in enumerate(task.body) if any(f.name in stubs for f in _functions([each]))]
 
 
 def function_names(program: ast.Module) -> set[str]:
@@ -173,8 +188,9 @@ def _is_future(statement: ast.stmt) -> bool:
     return isinstance(statement, ast.ImportFrom) and statement.module == "__future__"
 
 
-def _insert(body: list[ast.stmt], support: list[ast.stmt], first: int, last: int) -> None:
+def _insert(body: list[ast.stmt], support: list[ast.stmt], stubs: list[int]) -> None:
     """Support goes before the first stub, unless it uses at once something that is not defined by then."""
+    first, last = stubs[0], stubs[-1]
     pending = {name for statement in body[first:] for name in defined_names(statement)}
     place, early, late = last + 1, [], []
     for statement in support:

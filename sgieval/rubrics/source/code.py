@@ -38,6 +38,15 @@ def parse_reference(code: str, field: str) -> ast.Module:
         raise InvalidSubmission(field, f"is not valid Python: {error}") from None
 
 
+def is_same_program(one: str, other: str) -> bool:
+    """Layout and comments aside."""
+    first, second = parse(one), parse(other)
+    try:
+        return first is not None and second is not None and ast.dump(first) == ast.dump(second)
+    except RecursionError:
+        return False
+
+
 def code_blocks(response: Response) -> list[str]:
     """The fenced Python of the last answer block, else of the response. With no fence, the text itself."""
     text = response.text.replace("\r\n", "\n")
@@ -50,15 +59,18 @@ def code_blocks(response: Response) -> list[str]:
 
 def defined_names(statement: ast.AST) -> set[str]:
     """The names that a top-level statement binds."""
-    if isinstance(statement, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
-        return {statement.name}
-    if isinstance(statement, ast.alias):
-        return {statement.asname or statement.name.partition(".")[0]}
-    if isinstance(statement, ast.Name):
-        return {statement.id} if isinstance(statement.ctx, ast.Store) else set()
-    if isinstance(statement, ast.comprehension | ast.Lambda):
-        return set()
-    return {name for child in ast.iter_child_nodes(statement) for name in defined_names(child)}
+    names, waiting = set(), [statement]
+    while waiting:
+        node = waiting.pop()
+        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
+            names.add(node.name)
+        elif isinstance(node, ast.alias):
+            names.add(node.asname or node.name.partition(".")[0])
+        elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+            names.add(node.id)
+        elif not isinstance(node, ast.comprehension | ast.Lambda):
+            waiting += ast.iter_child_nodes(node)
+    return names
 
 
 def used_names(node: ast.AST) -> set[str]:
@@ -82,7 +94,7 @@ def _fenced(text: str) -> Iterator[str]:
 
 
 def _without_prose(text: str) -> str:
-    """The longest run of lines, from the first that looks like a statement, that is valid and ends a block."""
+    """The longest run of lines, from the first that looks like a statement, that is valid Python."""
     lines = text.split("\n")
     if len(lines) > 1 and parse(indented := textwrap.dedent(_restore_indent(lines))):
         return indented

@@ -1,4 +1,4 @@
-"""The `docker` backend: a container for each submission, started ahead of need."""
+"""The `docker` backend: a warm container for each slot, kept for as long as no job leaves a mark on it."""
 
 from contextlib import suppress
 from typing import Any
@@ -31,8 +31,8 @@ def has_image(image: str) -> bool:
 
 class DockerBackend:
     name = "docker"
-    reuses_runners = False
-    starts_ahead = True
+    reuses_runners = True
+    retires_at_limit = True
 
     def __init__(self, image: str, python: str | None) -> None:
         self._image, self._python = image, python or "python3"

@@ -16,8 +16,8 @@ _LIFETIME_SECONDS = 3600
 
 class E2BBackend:
     name = "e2b"
-    reuses_runners = False
-    starts_ahead = False  # An idle machine is paid for.
+    reuses_runners = False  # An idle machine is paid for.
+    retires_at_limit = False
 
     def __init__(self, template: str | None, python: str | None) -> None:
         self._template, self._python = template, python
@@ -50,7 +50,9 @@ class E2BRunner:
         relay = bundle.sources_of(f"{__package__}.runner", "_runner")["_runner.relay"]
         cell = f"{relay}\nrelay({path!r}, {bundle.command(self._python or '')!r}, {bundle.ENVIRONMENT!r})"
         try:
-            self._machine.files.write(path, bundle.greeting({"root": "/tmp", "isolate": True}) + job)
+            self._machine.files.write(
+                path, bundle.greeting({"root": "/tmp", "isolate": True, "one_job": True}) + job
+            )
             execution = self._machine.run_code(cell, timeout=seconds)
             if execution.error:
                 return {"failure": f"{execution.error.name}: {execution.error.value}"}

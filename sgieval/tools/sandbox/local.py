@@ -22,7 +22,7 @@ _CLOSE_SECONDS = 10
 class LocalBackend:
     name = "local"
     reuses_runners = True
-    starts_ahead = False
+    retires_at_limit = False
 
     def __init__(self, python: str | None) -> None:
         self._python = python

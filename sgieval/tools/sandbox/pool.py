@@ -33,7 +33,8 @@ class Backend(Protocol):
     name: str
     reuses_runners: bool
     """Whether one runner may serve submission after submission."""
-    starts_ahead: bool
+    retires_at_limit: bool
+    """Whether a runner is replaced once code has passed a limit in it."""
 
     def launch(self, limits: Limits) -> Runner: ...
 
@@ -58,12 +59,15 @@ class Sandbox:
                 if session.runner and self._backend.reuses_runners:
                     self._idle.append(session.runner)
                 elif session.runner:
-                    if self._backend.starts_ahead:
-                        self._idle.append(self._launch())
                     await self.discard(session.runner)
 
-    def take(self) -> Future[Runner]:
-        return self._idle.popleft() if self._idle else self._launch()
+    def take(self, *, fresh: bool) -> Future[Runner]:
+        if self._idle and not fresh:
+            return self._idle.popleft()
+        return self._threads.submit(self._backend.launch, self._limits)
+
+    def is_spoilt_by(self, execution: Execution) -> bool:
+        return execution.limit == "tampering" or bool(execution.limit and self._backend.retires_at_limit)
 
     async def discard(self, runner: Future[Runner]) -> None:
         await asyncio.shield(asyncio.wrap_future(self._threads.submit(_close, runner)))
@@ -78,9 +82,6 @@ class Sandbox:
             sending = self._threads.submit(lambda: runner.exchange(_encode(job, self._limits), seconds))
             return await asyncio.wrap_future(sending)
 
-    def _launch(self) -> Future[Runner]:
-        return self._threads.submit(self._backend.launch, self._limits)
-
 
 class Session:
     def __init__(self, sandbox: Sandbox) -> None:
@@ -89,23 +90,23 @@ class Session:
 
     async def run(self, job: Job) -> list[Execution]:
         """One execution for each step that ran. What the code does is a result; an Outage is our failure."""
-        # A runner that waited may have been killed meanwhile, so one failure earns a second try.
+        # A runner that waited may have retired or been killed, so one failure earns a try on a new one.
         with suppress(OSError, EOFError):
             return await self._run_once(job)
         try:
-            return await self._run_once(job)
+            return await self._run_once(job, fresh=True)
         except (OSError, EOFError) as error:
             message = f"The {self.backend} sandbox failed: {str(error) or 'it stopped answering'}"
             raise Outage("sandbox_failed", message, retryable=True) from error
 
-    async def _run_once(self, job: Job) -> list[Execution]:
-        runner, self.runner = self.runner or self._sandbox.take(), None
+    async def _run_once(self, job: Job, *, fresh: bool = False) -> list[Execution]:
+        runner, self.runner = self.runner or self._sandbox.take(fresh=fresh), None
         try:
             reply = await self._sandbox.exchange(runner, job)
             if "failure" in reply:
                 raise OSError(reply["failure"])
             executions = [Execution(**fields) for fields in reply["executions"]]
-            if executions[-1].limit != "tampering":
+            if not self._sandbox.is_spoilt_by(executions[-1]):
                 self.runner = runner
             return executions
         finally:

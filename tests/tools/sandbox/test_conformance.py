@@ -116,7 +116,7 @@ def test_steps_share_a_folder_and_stop_at_the_first_failure(box):
 
 def test_ordinary_scientific_code_works(box):
     result = box.run("""
-        import asyncio, concurrent.futures, multiprocessing, pathlib, shutil, sqlite3, subprocess, sys, tempfile
+        import asyncio, multiprocessing, pathlib, shutil, sqlite3, subprocess, sys, tempfile
         import numpy, pandas, scipy.linalg
         pandas.DataFrame(scipy.linalg.inv(numpy.eye(3))).to_csv("x.csv")
         shutil.copy2("x.csv", tempfile.mkdtemp())
@@ -147,6 +147,26 @@ def test_a_run_has_its_own_random_state_and_no_trace_of_an_earlier_one(box):
     results = [*box.run_each(look, look), box.run(look)]
     assert [result.stderr for result in results] == [""] * 3
     assert len({number for result in results for number in result.stdout.split()}) == 6
+
+
+def test_what_one_run_changes_in_its_runner_does_not_reach_the_next(box):
+    look = """
+        import ctypes, os
+        print(os.nice(0), ctypes.CDLL(None).shmget(KEY, 0, 0) >= 0)
+    """
+    # The key is this test's own, and the process is the runner above this run's warden.
+    change = """
+        import contextlib, ctypes, os
+        ctypes.CDLL(None).shmget(KEY, 1, 0o1600)
+        with contextlib.suppress(OSError):
+            runner = int(open(f"/proc/{os.getppid()}/stat").read().split()[3])
+            os.setpriority(os.PRIO_PROCESS, runner, 9)
+    """
+    if box.backend == "e2b":
+        pytest.skip("A machine serves one submission alone.")
+    key = str(uuid.uuid4().int % 2**31)
+    before, _, after = box.run_each(*(code.replace("KEY", key) for code in (look, change, look)))
+    assert after.stdout == before.stdout != ""
 
 
 def test_code_cannot_reach_a_loopback_listener(box, tmp_path):
@@ -248,7 +268,7 @@ RUNAWAYS = {
     "disk": "for n in range(200):\n    with suppress(OSError), open(str(n), 'wb') as f: f.write(bytes(2**20))\ntime.sleep(60)",  # noqa: E501
 }
 HIDDEN = {
-    "processes": "for _ in range(400):\n    with suppress(RuntimeError): threading.Thread(target=time.sleep, args=(60,)).start()",  # noqa: E501
+    "processes": "threading.stack_size(2**18)\nfor _ in range(400):\n    with suppress(RuntimeError): threading.Thread(target=time.sleep, args=(60,)).start()",  # noqa: E501
     "memory": "os.fork(); os.fork()\nhoard = b'x' * 100 * 2**20\ntime.sleep(60)",
     "disk": "files = [tempfile.TemporaryFile(buffering=0) for _ in range(100)]\nfor f in files:\n    with suppress(OSError): f.write(bytes(2**20))\ntime.sleep(60)",  # noqa: E501
 }

@@ -15,8 +15,7 @@ class Uncrossable(BaseException):
 class Submission(Channel):
     def __init__(self) -> None:
         super().__init__()
-        self.operations = {"call": lambda function, arguments, keywords: self._own(function)(*arguments, **keywords),
-                           "next": lambda iterator: next(self._own(iterator))}  # fmt: skip
+        self.operations = {"call": self._call, "next": lambda iterator: next(self._own(iterator))}
         self._remotes: dict[int, Remote] = {}
         self._errors: dict[str, type[Exception]] = {}
 
@@ -42,6 +41,9 @@ class Submission(Channel):
     def error_class(self, name: str, base: str) -> type[Exception]:
         builtin = super().error_class(name, base)
         return builtin if name == base else self._errors.setdefault(name, type(name, (builtin,), {}))
+
+    def _call(self, function: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+        return self._own(function)(*arguments, **keywords)
 
     def _own(self, value: Any) -> Any:
         """Only what the tests lent may be called, and not a class that the message itself named."""

@@ -1,4 +1,4 @@
-"""Plain values as JSON. Decoding builds only well-known types, so the submission cannot choose what `==` does."""
+"""Plain values as JSON. Decoding builds only known types, so the submission cannot choose what `==` does."""
 
 import base64
 import collections
@@ -82,7 +82,7 @@ def decode(data: Any, other: Callable[[list[Any]], Any]) -> Any:
     if tag == "mapping":
         return _MAPPINGS.get(rest[0], Record)(dict(zip(each(rest[1]), each(rest[2]), strict=True)))
     if tag == "namedtuple":
-        return collections.namedtuple(rest[0], rest[1], rename=True)(*each(rest[2]))  # type: ignore[misc]
+        return collections.namedtuple(rest[0], rest[1], rename=True)(*each(rest[2]))
     if tag == "bytes":
         return (bytearray if rest[0] else bytes)(base64.b64decode(rest[1]))
     if tag == "time":

@@ -37,7 +37,7 @@ class Census:
                 waiting += children
 
     def holds_more_than(self, limit: int) -> bool:
-        """Forks share most of their pages. Counting those once is slow, so it is done only when it matters."""
+        """Forks share most of their pages. Counting those once is slow, so it waits until it matters."""
         resident = [_kilobytes(_RESIDENT, thread / "status") for thread in self._living]
         if sum(resident) * 1024 <= limit:
             return False
@@ -52,7 +52,7 @@ class Census:
                 for descriptor in (thread / "fd").iterdir():
                     with suppress(OSError):
                         facts = descriptor.stat()
-                        if facts.st_nlink == 0 and stat.S_ISREG(facts.st_mode):
+                        if stat.S_ISREG(facts.st_mode) and descriptor.readlink().name.endswith(" (deleted)"):
                             sizes[facts.st_dev, facts.st_ino] = facts.st_blocks * 512
         return sum(sizes.values())
 

@@ -1,5 +1,6 @@
 """Locks for `multiprocessing` that need no /dev/shm, which every process on the machine shares."""
 
+import importlib
 import os
 import select
 import threading
@@ -9,9 +10,7 @@ _RECURSIVE = 0
 
 
 def install() -> None:
-    import _multiprocessing
-
-    _multiprocessing.SemLock = _EventLock  # type: ignore[misc, assignment]
+    vars(importlib.import_module("_multiprocessing"))["SemLock"] = _EventLock
     os.environ["JOBLIB_MULTIPROCESSING"] = "0"  # Its workers are not forks, so it has to work serially.
 
 

@@ -18,9 +18,9 @@ from .processes import Census
 _ALLOWED = """
     read write readv writev pread64 pwrite64 preadv pwritev preadv2 pwritev2 lseek sendfile copy_file_range
     open openat creat close close_range dup dup2 dup3 pipe pipe2 ftruncate fsync fdatasync flock fadvise64
-    stat fstat lstat newfstatat statx statfs fstatfs access faccessat faccessat2 readlink readlinkat getdents64
-    getcwd chdir fchdir mkdir mkdirat rmdir unlink unlinkat rename renameat renameat2 link linkat symlink
-    symlinkat umask chmod fchmod fchmodat
+    stat fstat lstat newfstatat statx statfs fstatfs access faccessat faccessat2 readlink readlinkat
+    getdents64 getcwd chdir fchdir mkdir mkdirat rmdir unlink unlinkat rename renameat renameat2 link linkat
+    symlink symlinkat umask chmod fchmod fchmodat
     brk mmap munmap mremap mprotect madvise msync mincore membarrier mbind get_mempolicy
     clone fork vfork execve execveat exit exit_group wait4 waitid kill tkill tgkill setpgid pidfd_open
     rt_sigaction rt_sigprocmask rt_sigreturn rt_sigpending rt_sigsuspend rt_sigtimedwait sigaltstack pause
@@ -90,7 +90,8 @@ def program_filter() -> Any:
     return rules
 
 
-# pyseccomp answers requests only in the process that loaded the filter, so these two use its handle on libseccomp.
+# pyseccomp answers requests only in the process that loaded the filter.
+# So these two use its own handle on libseccomp, which is why its version is capped.
 
 
 def load_with_requests(rules: Any) -> int:

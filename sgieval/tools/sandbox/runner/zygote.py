@@ -45,8 +45,8 @@ def serve(options: dict[str, Any], modules: dict[str, str]) -> NoReturn:
     send({"ready": True})
 
     scratch = [Path(name) for name in options.get("scratch", ())]
-    status = 0
-    while status == 0:
+    status, pristine = 0, _shared_state(scratch)
+    while status == 0 and _shared_state(scratch) == pristine:
         folder = Path(tempfile.mkdtemp(prefix="sgieval-", dir=options["root"]))
         pid = os.fork()
         if pid == 0:
@@ -64,6 +64,16 @@ def serve(options: dict[str, Any], modules: dict[str, str]) -> NoReturn:
     os._exit(0)
 
 
+def _shared_state(scratch: list[Path]) -> object:
+    """In a container, all else that one job could change for the next. If it changes, the container retires."""
+    if not scratch:
+        return None
+    tables = [Path("/proc/self/limits"), *Path("/proc/sysvipc").glob("*")]
+    entries = [entry for folder in (*scratch, Path("/dev/mqueue")) for entry in folder.glob("*")]
+    scheduling = os.getpriority(os.PRIO_PROCESS, 0), os.sched_getaffinity(0), os.sched_getscheduler(0)
+    return [table.read_text() for table in tables], entries, scheduling
+
+
 def _prepare(options: dict[str, Any]) -> Confinement | None:
     require_proc()
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # A container's first process then ignores it.
@@ -75,7 +85,7 @@ def _prepare(options: dict[str, Any]) -> Confinement | None:
         from .confinement import Confined
 
         confinement = Confined()
-    for name in _PRELOADED + (_PRELOADED_IF_REUSED if confinement else []):
+    for name in _PRELOADED + ([] if options.get("one_job") else _PRELOADED_IF_REUSED):
         with suppress(Exception):  # A program that needs it will meet the same error.
             importlib.import_module(name)
     privileges.drop_all()
