@@ -2,12 +2,12 @@
 
 import ast
 import json
-import warnings
 from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from sgieval.limits import MAX_REFERENCE_CHARS
+from sgieval.rubrics.syntax import syntax_tree
 from sgieval.schemas import Text
 
 
@@ -28,8 +28,8 @@ def read_literal(text: str) -> object:
     except (ValueError, RecursionError):
         pass
     try:
-        with warnings.catch_warnings(action="ignore"):
-            value = ast.literal_eval(text.strip())
+        (statement,) = syntax_tree(text.strip()).body
+        value = ast.literal_eval(getattr(statement, "value", statement))
     except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
         return text
     return value if isinstance(value, list | dict) else text

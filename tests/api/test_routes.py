@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 import pytest
 
+from tests.machine import require
 from tests.samples import judged, parity, ruled
 from tests.scripted_judge import Refuse, approve
 
@@ -60,6 +61,7 @@ def test_a_body_past_the_limit_is_refused_as_it_streams(serve):
 
 
 def test_the_documented_examples_grade(serve):
+    require("local")
     client = serve()
     body = client.get("/openapi.json").json()["paths"]["/grade"]["post"]["requestBody"]
     examples = body["content"]["application/json"]["examples"]

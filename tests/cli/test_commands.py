@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.machine import require
 from tests.samples import jsonl, judged, ruled
 
 HEAVY = {"langgraph", "langchain_core", "openai", "fastapi", "pint", "numpy", "scipy", "pyarrow"}
@@ -90,6 +91,7 @@ def test_a_wrong_setting_is_named(grade_file, monkeypatch, name, value):
 
 
 def test_each_listed_rubric_shows_an_example_that_grades(cli, grade):
+    require("local")
     names = [line.split()[0] for line in cli("rubrics").stdout.splitlines()]
     assert {"answer", "deep_research", "experimental_reasoning", "wet_experiment"} <= {*names}
     for name in names:

@@ -50,7 +50,7 @@ def nested(depth):
     ("row", "field", "advice"),
     [
         ({"response": "1", "reference": "1"}, "rubric", "--rubric"),
-        (ruled(rubric="anwser"), "rubric", "answer, deep_research"),
+        (ruled(rubric="anwser"), "rubric", "answer, code_tests"),
         ({"rubric": "answer", "reference": "1"}, "response", "--map response=COLUMN"),
         (ruled(response=["1"]), "response", "string"),
         (ruled(response="1" * 10_000_001), "response", "10000000"),

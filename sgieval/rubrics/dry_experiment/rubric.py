@@ -198,14 +198,14 @@ def _criterion(number: int, verdict: bool | None, run: Execution, match: Match) 
 DRY_EXPERIMENT = Rubric(
     name="dry_experiment",
     version="1",
-    summary="The share of tests on which the program, with the response's functions, prints the right output.",
+    summary="The share of tests on which the completed program prints the right output.",
     reference=Task,
     params=DryParams,
     measure=measure,
     example={
         "id": "rms",
         "question": "Complete rms(values).",
-        "response": "import math\n\ndef rms(values):\n    return math.hypot(*values) / math.sqrt(len(values))",
+        "response": "import math\n\ndef rms(values):\n    return math.hypot(*values) / len(values) ** 0.5",
         "reference": {
             "incomplete_main_code": (
                 "from data_en import SIGNAL\n\ndef rms(values):\n    pass\n\n"

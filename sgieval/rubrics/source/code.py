@@ -3,21 +3,18 @@
 import ast
 import re
 import textwrap
-import warnings
 from collections.abc import Iterator
 
 from sgieval.errors import InvalidSubmission
 from sgieval.rubrics.response import Response, answer_blocks
+from sgieval.rubrics.syntax import FILE, syntax_tree
 
 MAX_CODE_CHARS = 500_000
 """More than a model writes in one reply. Parsing takes about a hundred bytes of memory for each."""
 
-_FILE = "<submitted>"
 _FENCE = re.compile(r"(?m)^[ \t]*(?:```|~~~)+[ \t]*([\w+-]*)[^\n`]*$|```[ \t]*$")
 _STATEMENT = re.compile(r"(?:(?:async )?def \w+ ?\(|class \w+|import \w|from [\w.]+ import |@\w|\w+ ?= ?\S)")
 _MAX_TRIMS = 20
-
-warnings.filterwarnings("ignore", module=_FILE)  # A response's bad escapes are not the user's concern.
 
 
 def parse(code: str) -> ast.Module | None:
@@ -80,8 +77,8 @@ def used_names(node: ast.AST) -> set[str]:
 def _parse(code: str) -> ast.Module:
     if len(code) > MAX_CODE_CHARS:
         raise ValueError(f"it is longer than {MAX_CODE_CHARS:,} characters")
-    compile(code, _FILE, "exec", dont_inherit=True)  # Only this finds a `return` outside a function.
-    return ast.parse(code, _FILE)
+    compile(code, FILE, "exec", dont_inherit=True)  # Only this finds a `return` outside a function.
+    return syntax_tree(code)
 
 
 def _fenced(text: str) -> Iterator[str]:

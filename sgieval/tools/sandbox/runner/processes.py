@@ -53,7 +53,7 @@ class Census:
                     with suppress(OSError):
                         facts = descriptor.stat()
                         if stat.S_ISREG(facts.st_mode) and descriptor.readlink().name.endswith(" (deleted)"):
-                            sizes[facts.st_dev, facts.st_ino] = facts.st_blocks * 512
+                            sizes[facts.st_dev, facts.st_ino] = max(facts.st_size, facts.st_blocks * 512)
         return sum(sizes.values())
 
 

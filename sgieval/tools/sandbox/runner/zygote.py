@@ -65,7 +65,7 @@ def serve(options: dict[str, Any], modules: dict[str, str]) -> NoReturn:
 
 
 def _shared_state(scratch: list[Path]) -> object:
-    """In a container, all else that one job could change for the next. If it changes, the container retires."""
+    """In a container, what else one job could change for the next. If it does, the container retires."""
     if not scratch:
         return None
     tables = [Path("/proc/self/limits"), *Path("/proc/sysvipc").glob("*")]
