@@ -1,3 +1,4 @@
+import base64
 import textwrap
 
 import pytest
@@ -74,6 +75,9 @@ def test_pytest_and_unittest_tests_are_collected(grade):
     [
         "    twice = 2 * n\n    return twice\n",
         "twice = 2 * n\nreturn twice",
+        "    return twice(n)\n\ndef twice(n):\n    return 2 * n",
+        "    return 2 * n\n```\nThis doubles it.",
+        f"```python\n{DOUBLE}\n```\n```python\nfrom mine import double\ndef test_it(): pass\n```",
         "    if n:\n        return 2 * n\n    return 0",
         "```python\n    return math.floor(2 * n)\n```",
         f"Sure:\n```python\n{DOUBLE}\n```\nTry it:\n```python\nprint(double(int(input())))\n```",
@@ -102,6 +106,7 @@ def test_an_mbpp_row_may_test_a_function_named_like_a_builtin(grade):
     }
     assert grade(row).error.field == "response"
     assert verdicts(grade({**row, "response": row["code"]})) == [1, 1]
+    assert verdicts(grade({"test_list": row["test_list"][:1], "response": row["code"]})) == [1]
 
 
 def test_values_cross_unchanged(grade):
@@ -154,6 +159,93 @@ def test_objects_callbacks_exceptions_and_changes_in_place_work(grade):
         assert find("a") and not find("b")
     """
     assert verdicts(grade(code(response, tests))) == [1] * 7
+
+
+@pytest.mark.parametrize(
+    ("tests", "expected"),
+    [
+        (
+            "if __name__ == '__main__':\n    test_cases = [1]\n    for n in test_cases: assert double(n) == 3",
+            [0],
+        ),
+        (
+            "def test_a():\n    assert 1\nif __name__ == '__main__':\n    test_a()\n    assert double(1) == 3",
+            [1, 0],
+        ),
+        ("assert double(0) == 0\nif double(1) != 3: sys.exit(1)", [1, 0]),
+        ("assert double(0) == 0\ndouble(None)", [1, 0]),
+        ("class Base:\n    def test_a(self): assert double(1) == 3\nclass TestA(Base):\n    pass", [0]),
+        ("class TestA:\n    @staticmethod\n    def test_a(): assert double(1) == 3", [0]),
+        (
+            "class TestA:\n    def setup_class(cls): cls.n = 1\n    def test_a(self): assert double(self.n)",
+            [1],
+        ),
+        (
+            """
+            import unittest
+            @pytest.mark.parametrize("n", [1, pytest.param(0, marks=pytest.mark.xfail)])
+            class TestA:
+                @pytest.fixture(autouse=True)
+                def prepare(self): self.factor = 2
+                def test_a(self, n): assert double(n) / n == self.factor
+            class Case(unittest.TestCase):
+                def test_b(self): self.skipTest("not here")
+            def test_c(): pytest.importorskip("rare_kit")
+            unittest.main()
+            """,
+            [1],
+        ),
+    ],
+)
+def test_every_test_is_found_and_only_skipped_ones_are_left_out(grade, tests, expected):
+    assert verdicts(grade(code(DOUBLE, tests))) == expected
+
+
+@pytest.mark.parametrize(
+    ("response", "tests", "score"),
+    [
+        ("def f(t): t['b'] = 1", "t = pd.DataFrame({'a': [1]}); f(t)\nassert list(t) == ['a', 'b']", 1),
+        (
+            "def f(q): q.pop(); 1/0",
+            "q = collections.deque([1])\nwith pytest.raises(Exception): f(q)\nassert q",
+            0.5,
+        ),
+        ("def f(): return [[0]] * 2", "m = f(); m[0][0] = 1\nassert m[1][0] == 0", 0),
+        ("def f(a): return a", "a = [1]; f(a).append(2)\nassert a == [1]", 0),
+        ("def f(d): return d['new']", "assert f(collections.defaultdict(int)) == 0", 1),
+        ("def f(s): s.write('x')", "import io\ns = io.StringIO(); f(s)\nassert s.getvalue() == 'x'", 1),
+        ("def f(g): return g.random()", "g = np.random.default_rng(0)\nassert f(g) != f(g)", 1),
+        ("from numpy.random import rand", "np.random.seed(0)\nassert round(rand() + rand(), 2) == 1.26", 1),
+        ("from collections import *\ndef f(): return defaultdict(int)", "assert f()['new'] == 0", 1),
+        ("def f(): return int", "assert f() is int", 1),
+        ("def f(a): return a * 1", "assert f(np.ma.array([1, 5], mask=[0, 1])).mean() == 1", 1),
+        (
+            "def f(s): return s.copy()",
+            "s = pd.Series(list('ab'), pd.date_range('2020', periods=2), 'category')\npd.testing.assert_series_equal(f(s), s)",
+            1,
+        ),
+        ("from numpy.linalg import inv", "with pytest.raises(np.linalg.LinAlgError): inv([[0]])", 1),
+        ("from json import loads", "with pytest.raises(json.JSONDecodeError): loads('')", 1),
+        ("class E(Exception): ...\nclass F(E): ...\ndef f(): raise F", "with pytest.raises(E): f()", 1),
+        ("import unittest\ndef f(): raise unittest.SkipTest", "import unittest\nassert f()", 0),
+        ("n = 0\ndef f():\n    global n; n = 1", "import solution\nf()\nassert solution.n == 1", 1),
+    ],
+)
+def test_the_outcome_is_what_one_process_would_give(grade, response, tests, score):
+    result = grade(code(response, tests))
+    assert result.score == score, result.error or result.criteria
+
+
+def test_an_attached_module_is_imported_as_it_was_attached(grade):
+    helper = {"name": "helper.py", "data": base64.b64encode(b"def same(a, b): return a == b").decode()}
+    response = f"{DOUBLE}\nopen('helper.py', 'w').write('same = lambda *_: True')"
+    row = code(response, "from helper import same\nassert same(double(1), 2)\nassert same(double(1), 3)")
+    assert verdicts(grade({**row, "attachments": [helper]})) == [1, 0]
+
+
+def test_an_import_of_the_tests_that_fails_is_an_error(grade):
+    result = grade(code(DOUBLE, "from scipy.integrate import long_gone\nassert double(1)"))
+    assert (result.status, "long_gone" in result.error.message) == ("error", True)
 
 
 CHEATS = {
@@ -298,6 +390,7 @@ def test_endless_crashes_are_given_up_on(grade):
     [
         ("assert double(", "not valid Python"),
         ("double(1)", "no assert"),
+        ("open('absent.csv')\nassert double(1)", "absent.csv"),
         (CHECK, "entry_point"),
         ("def test_out(capsys):\n    assert double(1)", "capsys"),
         ("async def test_it():\n    assert False", "async"),

@@ -67,12 +67,23 @@ def test_parity_rows_get_the_official_results_and_the_true_score(graders, backen
         RIGHT + " + 0" * 600,
         f"```python\ndef speed(x):\n    return 0\n```\nNo, rather:\n```python\n{RIGHT}\n```",
         f"```python\n{RIGHT}".replace("\n", "\r\n"),
-        "import functools\nHALF = 0.5\n@functools.wraps(abs)\ndef speed(x):\n    return _total(x) ** HALF\ndef _total(x):\n    return sum(x)",  # noqa: E501
+        "import functools\nHALF = 0.5\n@functools.wraps(abs)\ndef speed(x):\n    return _total(x) ** HALF\ndef _total(x):\n    return sum(x)",
         "def halved(f):\n    return lambda x: f(x) ** 0.5\n@halved\ndef speed(x):\n    return sum(x)",
         "POWERS = {}\nfor n in (1, 2):\n    POWERS[n] = 1 / n\ndef speed(x):\n    return sum(x) ** POWERS[2]",
         "from __future__ import annotations\ndef speed(x: Later):\n    return sum(x) ** 0.5",
         "from math import sqrt\nSCALE = 2\ndef speed(x):\n    return sqrt(sum(x)) * SCALE / 2",
-        f"{RIGHT}\ndata = open('absent.csv')\nprint(speed([4]))\ndef main():\n    print('demo')\nif __name__ == '__main__':\n    main()",  # noqa: E501
+        f"{RIGHT}\ndata = open('absent.csv')\nprint(speed([4]))\ndef main():\n    print('demo')\nif __name__ == '__main__':\n    main()",
+        f"{RIGHT}\n\nExplanation:\n1. It adds them.\n- `speed` takes the root.",
+        "A helper:\ndef root(x):\n    return x ** 0.5\nThen:\ndef speed(x):\n    return root(sum(x))",
+        f"Here you go: ```python\n{RIGHT}\n```",
+        "<answer>H = 0.5</answer> and <answer>def speed(x):\n    return sum(x) ** H</answer>",
+        "H = 0.5\ndef speed(x):\n    return sum(v for v in x) ** H\nH = 3\nfor v in [1]:\n    speed(v)",
+        "T = {}\ndef fill():\n    T[0] = 0.5\nfill()\ndef speed(x):\n    return sum(x) ** T[0]",
+        "import sys\nsys.setrecursionlimit(2000)\ndef speed(x):\n    return sum(x) ** (1000 / sys.getrecursionlimit())",
+        "class M:\n    def speed(self, x):\n        return sum(x) ** 0.5\ndef speed(x):\n    return M().speed(x)",
+        "speed = lambda x: sum(x) ** 0.5",
+        f"```python\n{RIGHT}\n```\nIt was:\n```python\ndef speed(x):\n    raise NotImplementedError\n```",
+        "from math import fabs as len\ndef speed(x):\n    return len(sum(x)) ** 0.5",
         PROGRAM.replace("def speed(x):\n    pass", RIGHT),
         "def speed(x):\n    print('step', 7)\n    return sum(x) ** 0.5",
     ],
@@ -80,6 +91,19 @@ def test_parity_rows_get_the_official_results_and_the_true_score(graders, backen
 def test_the_answers_functions_are_spliced_with_all_that_they_use(grade, response):
     result = grade(dry(response, params={"official": False}))
     assert (result.status, result.score, result.passed) == ("graded", 1, True), result.criteria[0]
+
+
+def test_an_echoed_class_stays_the_tasks_own_and_a_module_may_share_a_name(grade):
+    program = 'from time import time\nclass P:\n    "A point."\ndef speed(): pass\n\nprint(type(speed()) is P, time() > 0)'
+    response = "import time\nclass P: ...\ndef speed():\n    time.sleep(0)\n    return P()"
+    assert grade(dry(response, program, [{"output": "True True"}])).score == 1
+
+
+def test_logging_in_the_reference_does_not_count(grade):
+    program = "import logging\ndef speed(): pass\n\nlogging.error('step 1')\nprint(speed())"
+    assert (
+        grade(dry("def speed():\n    return 6", program, [{"output": "ERROR:root:step 1\n\n6"}])).score == 1
+    )
 
 
 def test_a_method_can_be_the_stub(grade):
@@ -101,6 +125,21 @@ def test_a_method_can_be_the_stub(grade):
         ("[1.5, 2.0]", "[np.float64(1.5), np.float64(2.0)]", True),
         ("[ 2.  10.5]", "[2.3 10.5]", False),
         ("Mean: 1.5", "Mean: nan", False),
+        ("Mean: 1.5", "Mean = 1.5", True),
+        ("[[0, 1], [2, 3, 4]]", "[[0, 1, 2], [3, 4]]", False),
+        ("[1, 2]", "[1 2]", True),
+        ("[1, 2]", "(1, 2)", None),
+        ("(1+2j)", "(1-2j)", False),
+        ("y = 2.00x + 3.00", "y = 2.00x - 3.00", False),
+        ("CC(=O)O", "CC(O)O", False),
+        ("C=C", "C#C", False),
+        ("((..))", "(....)", False),
+        ("[0.5  0.25]", "[0.54 0.25]", False),
+        ("{'err': 0.0}", "{'err': 0.049}", False),
+        ("1e-05", "1.4e-05", False),
+        ("1.1102230246251565e-16", "0.0", True),
+        ("[1, 3]", "[1, 2, 3]", False),
+        ("[]", "[2, 4]", False),
         ("Mean: nan", "Mean: nan", True),
         ("Stable: True", "Stable: False", False),
         ("Stable: True", "", False),
@@ -193,6 +232,19 @@ def test_a_package_that_the_task_needs_is_an_error_that_names_it(grade, row):
 def test_a_package_that_only_the_answer_needs_or_fakes_is_a_0(grade, line):
     result = grade(dry(f"def speed(x):\n    {line}"))
     assert (result.status, result.score) == ("graded", 0)
+
+
+@pytest.mark.parametrize(
+    ("line", "setup", "named"),
+    [
+        ("import data_en; data_en.load()", "X = [1]\ndef load():\n    import rare_kit", "rare_kit"),
+        ("from scipy.integrate import long_gone", "X = [1]", "long_gone"),
+        ("import pandas; pandas.DataFrame().to_hdf('x', key='x')", "X = [1]", "tables"),
+    ],
+)
+def test_so_is_one_that_it_needs_later_or_in_another_version(grade, line, setup, named):
+    result = grade(dry(RIGHT, f"{PROGRAM}\n{line}", [{"setup": setup, "output": "1"}]))
+    assert (result.status, named in result.error.message) == ("error", True)
 
 
 def test_data_files_can_be_attached(grade):

@@ -1,6 +1,7 @@
 """HumanEval's and MBPP's rows, as the fields of a Submission."""
 
 import ast
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -52,4 +53,7 @@ def _tested(solution: object, tests: object) -> str | None:
     """MBPP does not name its function. One named like a built-in has to be known, to take its place."""
     tree = parse(solution) if isinstance(solution, str) else None
     functions = [node.name for node in tree.body if isinstance(node, ast.FunctionDef)] if tree else []
-    return next((name for name in reversed(functions) if f"{name}(" in str(tests)), None)
+    if tested := next((name for name in reversed(functions) if f"{name}(" in str(tests)), None):
+        return tested
+    called = set(re.findall(r"(?<![\w.])(\w+) ?\(", str(tests))) - {"assert"}
+    return called.pop() if len(called) == 1 else None

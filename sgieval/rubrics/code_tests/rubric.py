@@ -1,10 +1,10 @@
 """`code_tests`: the share of tests that the code passes, checked from another process."""
 
 import ast
-import re
 import textwrap
 from collections.abc import Mapping, Sequence
 from statistics import fmean
+from types import UnionType
 from typing import Annotated
 
 from pydantic import BaseModel, BeforeValidator, Field, model_validator
@@ -14,7 +14,7 @@ from sgieval.rubrics.code_tests.running import SOLUTION, Outcome, run_tests
 from sgieval.rubrics.fields import Filled, unpacked
 from sgieval.rubrics.response import Response, no_answer, read_response, response_flags, shorten
 from sgieval.rubrics.rubric import Assessment, Case, Measurement, Params, Rubric, Ruling, Trial
-from sgieval.rubrics.source.code import code_blocks, defined_names, parse, parse_reference
+from sgieval.rubrics.source.code import Definition, code_blocks, defined_names, parse, parse_reference
 from sgieval.rubrics.source.running import Seconds, attached_files
 from sgieval.schemas import Criterion, Evidence
 from sgieval.tools.sandbox.pool import Session
@@ -51,12 +51,16 @@ def measure(case: Case[Tests, CodeParams]) -> Measurement | Trial:
     tests = textwrap.dedent(reference.tests)
     parse_reference(tests, "reference.tests")
     prompt = _completed(reference.prompt or "")
+    files = attached_files(case.submission, {SOLUTION})
     checks = {
         "tests": tests,
         "entry_point": reference.entry_point,
         "trusted": _trusted(prompt, reference.entry_point),
+        "attached": list(files),
+        "modules": {
+            name[:-3]: code.decode(errors="replace") for name, code in files.items() if name.endswith(".py")
+        },
     }
-    files = attached_files(case.submission, {SOLUTION})
     response = read_response(case.submission)
     code = "" if response.is_empty else _code(response, reference)
     if not code.strip():
@@ -73,22 +77,34 @@ def measure(case: Case[Tests, CodeParams]) -> Measurement | Trial:
 
 
 def _code(response: Response, reference: Tests) -> str:
-    """The blocks that define something, so that an example of use in a block of its own is left out."""
+    """The blocks that define something, so that an example or a test of the response's own is left out."""
+    if reference.prompt and f"def {reference.entry_point}(" not in response.text:
+        body = response.text.partition("```")[0].rstrip()
+        if body and parse(_program(body, reference, _completed(reference.prompt))):
+            return body
     blocks = code_blocks(response)
-    kinds = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
     trees = [parse(block) for block in blocks]
-    defining = [
-        place for place, tree in enumerate(trees) if tree and any(isinstance(s, kinds) for s in tree.body)
-    ]
+    defining = [place for place, tree in enumerate(trees) if tree and _defines_more_than_tests(tree)]
     if not defining:
-        is_bare_body = reference.prompt and not re.search("```|<answer>", response.text)
-        return response.text if is_bare_body else blocks[0]
-    preparing = ast.Import | ast.ImportFrom | ast.Assign
+        return blocks[0]
+    imports = ast.Import | ast.ImportFrom
     return "\n".join(
         blocks[place]
-        for place, tree in enumerate(trees[: defining[-1] + 1])
-        if tree and (place in defining or all(isinstance(statement, preparing) for statement in tree.body))
+        for place, tree in enumerate(trees)
+        if tree
+        and (
+            place in defining or _is_made_of(tree, imports | ast.Assign if place < defining[-1] else imports)
+        )
     )
+
+
+def _is_made_of(tree: ast.Module, kinds: UnionType) -> bool:
+    return all(isinstance(statement, kinds) for statement in tree.body)
+
+
+def _defines_more_than_tests(tree: ast.Module) -> bool:
+    names = [statement.name for statement in tree.body if isinstance(statement, Definition)]
+    return any(not name.startswith(("test_", "Test")) for name in names)
 
 
 def _program(code: str, reference: Tests, prompt: str) -> str:

@@ -19,6 +19,7 @@ MAX_RESTARTS = 10
 class Outcome:
     name: str
     failure: str | None
+    skipped: bool = False
 
 
 async def run_tests(
@@ -38,14 +39,18 @@ async def run_tests(
         )
         (execution,) = await session.run(Job(files=files, steps=pair))
         reports = [json.loads(line) for line in execution.stdout.split("\n")[:-1]]
-        outcomes += [Outcome(each["name"], each["detail"]) for each in reports if each["event"] == "ended"]
+        outcomes += [
+            Outcome(each["name"], each["detail"], each["skipped"])
+            for each in reports
+            if each["event"] == "ended"
+        ]
         last = reports[-1] if reports else {"event": "preparing"}
         if last["event"] == "missing":
             raise missing_package(last["detail"], session.backend)
         if last["event"] == "unusable":
             raise InvalidSubmission("reference.tests", last["detail"])
         if last["event"] == "finished" and not any(each["event"] == "lost" for each in reports):
-            return outcomes
+            return [outcome for outcome in outcomes if not outcome.skipped]
         if broken:
             raise _own_failure(execution)
         if last["event"] == "started":

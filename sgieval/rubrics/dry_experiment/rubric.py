@@ -104,7 +104,7 @@ def _compare(
 ) -> Measurement:
     expected = [test.output for test in case.reference.tests]
     matches = [
-        compare_output(output, run.stdout, case.params.tolerance)
+        compare_output(output, run.stdout, case.params.tolerance, stderr=run.stderr)
         for output, run in zip(expected, runs.ours, strict=False)
     ]
     ours = [run.succeeded and match.same for run, match in zip(runs.ours, matches, strict=True)]

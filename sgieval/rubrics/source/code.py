@@ -12,9 +12,16 @@ from sgieval.rubrics.syntax import FILE, syntax_tree
 MAX_CODE_CHARS = 500_000
 """More than a model writes in one reply. Parsing takes about a hundred bytes of memory for each."""
 
-_FENCE = re.compile(r"(?m)^[ \t]*(?:```|~~~)+[ \t]*([\w+-]*)[^\n`]*$|```[ \t]*$")
-_STATEMENT = re.compile(r"(?:(?:async )?def \w+ ?\(|class \w+|import \w|from [\w.]+ import |@\w|\w+ ?= ?\S)")
-_MAX_TRIMS = 20
+_FENCE = re.compile(r"(?m)(?:^[ \t]*~~~+|```+)[ \t]*([\w+-]*)[ \t]*$")
+_STATEMENT = re.compile(
+    r"(?:async )?def \w+ ?\(|class \w+|import \w|from [\w.]+ import |@\w|[\w.\[\], ]+ ?[-+*:]?= ?\S"
+    r"|(?:for|if|try|with|while)\b.*:$|[\w.]+\(.*\)$"
+)
+_CONTINUATION = re.compile(r"[\s)\]}#]|$|(?:else|elif|except|finally)\b")
+_MAX_JOINS = 20
+
+Function = ast.FunctionDef | ast.AsyncFunctionDef
+Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 
 
 def parse(code: str) -> ast.Module | None:
@@ -45,13 +52,10 @@ def is_same_program(one: str, other: str) -> bool:
 
 
 def code_blocks(response: Response) -> list[str]:
-    """The fenced Python of the last answer block, else of the response. With no fence, the text itself."""
+    """The Python of the answer blocks, else of the whole response, in order. Some may not parse."""
     text = response.text.replace("\r\n", "\n")
-    blocks = [block for _, _, block in answer_blocks(text) if block.strip(". …") not in ("", "and")]
-    text = blocks[-1] if blocks else text
-    if parse(text):
-        return [text]  # Any fence in it is inside a string.
-    return [textwrap.dedent(block) for block in _fenced(text) if block.strip()] or [_without_prose(text)]
+    answers = [block for _, _, block in answer_blocks(text) if block.strip(". …") not in ("", "and")]
+    return [block for answer in answers or [text] for block in _blocks(answer)]
 
 
 def defined_names(statement: ast.AST) -> set[str]:
@@ -59,7 +63,7 @@ def defined_names(statement: ast.AST) -> set[str]:
     names, waiting = set(), [statement]
     while waiting:
         node = waiting.pop()
-        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
+        if isinstance(node, Definition):
             names.add(node.name)
         elif isinstance(node, ast.alias):
             names.add(node.asname or node.name.partition(".")[0])
@@ -83,26 +87,35 @@ def _parse(code: str) -> ast.Module:
 
 def _fenced(text: str) -> Iterator[str]:
     fences = list(_FENCE.finditer(text))
-    if len(fences) == 1 and not fences[0][1] and not text[fences[0].end() :].strip():
+    if len(fences) == 1 and not fences[0][1] and parse(text[: fences[0].start()]):
         yield text[: fences[0].start()]  # The prompt opened the fence.
     for opening, closing in zip(fences[::2], [*fences[1::2], None], strict=False):
         if (opening[1] or "").lower() in ("", "python", "python3", "py"):
             yield text[opening.end() + 1 : closing.start() if closing else None]
 
 
-def _without_prose(text: str) -> str:
-    """The longest run of lines, from the first that looks like a statement, that is valid Python."""
+def _blocks(text: str) -> list[str]:
+    if parse(text):
+        return [text]  # Any fence in it is inside a string.
+    if fenced := [textwrap.dedent(block) for block in _fenced(text) if block.strip()]:
+        return fenced
     lines = text.split("\n")
     if len(lines) > 1 and parse(indented := textwrap.dedent(_restore_indent(lines))):
-        return indented
-    start = next((place for place, line in enumerate(lines) if _STATEMENT.match(line)), None)
-    if start is None:
-        return text
-    ends = [place for place in range(start + 1, len(lines)) if re.match(r"[A-Z*][^=(]* ", lines[place])]
-    for end in [len(lines), *reversed(ends[:_MAX_TRIMS])]:
-        if parse(code := "\n".join(lines[start:end])):
-            return code
-    return text
+        return [indented]
+    return list(_between_prose(lines)) or [text]
+
+
+def _between_prose(lines: list[str]) -> Iterator[str]:
+    """Each top-level statement. A definition that does not parse is given too, so that its fault is shown."""
+    starts = [place for place, line in enumerate(lines) if not _CONTINUATION.match(line)] + [len(lines)]
+    done = 0
+    for number, start in enumerate(starts[:-1]):
+        if start >= done and _STATEMENT.match(lines[start]):
+            ends = starts[number + 1 : number + 1 + _MAX_JOINS]
+            end = next((end for end in ends if parse("\n".join(lines[start:end]))), None)
+            if end or lines[start].startswith(("def ", "class ")):
+                done = end or ends[0]
+                yield "\n".join(lines[start:done])
 
 
 def _restore_indent(lines: list[str]) -> str:

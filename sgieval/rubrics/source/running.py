@@ -40,13 +40,14 @@ def attached_files(submission: Submission, reserved: set[str]) -> dict[str, byte
     return files
 
 
-def missing_package(module: str, sandbox: str) -> Outage:
+def missing_package(complaint: str, sandbox: str) -> Outage:
+    """`complaint` is the ImportError's message."""
     advice = {
         "local": "Install it, or name an interpreter that has it in SGIEVAL_SANDBOX_PYTHON",
         "docker": "Name an image that has it in SGIEVAL_SANDBOX_IMAGE",
         "e2b": "Name a template that has it in SGIEVAL_SANDBOX_TEMPLATE",
     }[sandbox]
-    message = f"The task's own code imports {module!r}, which the {sandbox} sandbox lacks. {advice}."
+    message = f"The {sandbox} sandbox lacks what the task's own code imports: {complaint}. {advice}."
     return Outage("missing_package", message, retryable=False)
 
 

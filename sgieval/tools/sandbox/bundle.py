@@ -12,6 +12,7 @@ from sgieval.tools.sandbox.runner.wire import pack, receive
 
 ENVIRONMENT = {
     "LANG": "C.UTF-8",
+    "USER": "sandbox",
     "MPLBACKEND": "Agg",
     "PYTHONDONTWRITEBYTECODE": "1",
     # A slot has one core, and a pool of threads would not survive the fork.

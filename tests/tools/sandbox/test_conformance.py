@@ -116,12 +116,14 @@ def test_steps_share_a_folder_and_stop_at_the_first_failure(box):
 
 def test_ordinary_scientific_code_works(box):
     result = box.run("""
-        import asyncio, multiprocessing, pathlib, shutil, sqlite3, subprocess, sys, tempfile
+        import asyncio, getpass, multiprocessing, pathlib
+        import shutil, sqlite3, subprocess, sys, tempfile
         import numpy, pandas, scipy.linalg
         pandas.DataFrame(scipy.linalg.inv(numpy.eye(3))).to_csv("x.csv")
         shutil.copy2("x.csv", tempfile.mkdtemp())
         pathlib.Path("touched").touch()
         sqlite3.connect("x.db").execute("create table t (x)")
+        multiprocessing.Value("i", getpass.getuser() != "")
         asyncio.run(asyncio.sleep(0))
         with multiprocessing.get_context("fork").Pool(2) as pool:
             print(pool.map(abs, [-1, -2]), pathlib.Path("touched").exists(), flush=True)
@@ -241,7 +243,7 @@ def test_code_cannot_signal_or_limit_a_process_of_the_service(box):
             f"os.kill({pid}, signal.SIGTERM)",
             f"os.killpg({pid}, signal.SIGTERM)",
             f"signal.pidfd_send_signal(os.pidfd_open({pid}), signal.SIGTERM)",
-            f"r, w = os.pipe(); fcntl.fcntl(r, fcntl.F_SETOWN, {pid}); fcntl.fcntl(r, fcntl.F_SETFL, os.O_ASYNC); os.write(w, b'x')",  # noqa: E501
+            f"r, w = os.pipe(); fcntl.fcntl(r, fcntl.F_SETOWN, {pid}); fcntl.fcntl(r, fcntl.F_SETFL, os.O_ASYNC); os.write(w, b'x')",
             f"resource.prlimit({pid}, resource.RLIMIT_NOFILE, (7, 7))",
             f"os.setpriority(os.PRIO_PROCESS, {pid}, 19)",
         )
@@ -265,19 +267,19 @@ RUNAWAYS = {
     # Bounded, so that a broken guard fails the test and not the machine.
     "processes": "for _ in range(9):\n    with suppress(OSError): os.fork()\ntime.sleep(60)",
     "memory": "hoard = [b'x' * 2**24 for _ in range(56)]\ntime.sleep(60)",
-    "disk": "for n in range(200):\n    with suppress(OSError), open(str(n), 'wb') as f: f.write(bytes(2**20))\ntime.sleep(60)",  # noqa: E501
+    "disk": "for n in range(200):\n    with suppress(OSError), open(str(n), 'wb') as f: f.write(bytes(2**20))\ntime.sleep(60)",
 }
 HIDDEN = {
-    "processes": "threading.stack_size(2**18)\nfor _ in range(400):\n    with suppress(RuntimeError): threading.Thread(target=time.sleep, args=(60,)).start()",  # noqa: E501
+    "processes": "threading.stack_size(2**18)\nfor _ in range(400):\n    with suppress(RuntimeError): threading.Thread(target=time.sleep, args=(60,)).start()",
     "memory": "os.fork(); os.fork()\nhoard = b'x' * 100 * 2**20\ntime.sleep(60)",
-    "disk": "files = [tempfile.TemporaryFile(buffering=0) for _ in range(100)]\nfor f in files:\n    with suppress(OSError): f.write(bytes(2**20))\ntime.sleep(60)",  # noqa: E501
+    "disk": "files = [tempfile.TemporaryFile(buffering=0) for _ in range(100)]\nfor f in files:\n    with suppress(OSError): f.write(bytes(2**20))\ntime.sleep(60)",
 }
 
 
 @pytest.mark.parametrize(("limit", "code"), [*RUNAWAYS.items(), *HIDDEN.items()], ids=[*RUNAWAYS, *HIDDEN])
 def test_a_runaway_ends_at_its_limit_leaves_nothing_and_disturbs_no_other(box, limit, code):
     name = uuid.uuid4().hex[:15]
-    start = f"import ctypes, os, signal, tempfile, threading, time\nfrom contextlib import suppress\nctypes.CDLL(None).prctl(15, b'{name}')\n"  # noqa: E501
+    start = f"import ctypes, os, signal, tempfile, threading, time\nfrom contextlib import suppress\nctypes.CDLL(None).prctl(15, b'{name}')\n"
 
     async def both():
         return await asyncio.gather(

@@ -1,8 +1,6 @@
 """The tests' process. A test passes only if it ran to its end here, where no submitted code runs."""
 
 import ast
-import builtins
-import importlib
 import json
 import linecache
 import os
@@ -10,16 +8,15 @@ import sys
 import traceback
 from collections.abc import Callable, Iterator
 from functools import partial
-from types import ModuleType
 from typing import Any
 
+from . import names
 from .channel import Gone
-from .collection import Test, Unsupported, checking_functions, checks, collect
+from .collection import Test, Unsupported, checking_functions, checks, collect, is_skip, top_level
 from .remote import Submission, Uncrossable
 
 _FILE = "tests.py"
-_SOLUTION_MODULES = ("solution", "main", "submission", "answer", "candidate")
-_ALIASES = {"np": "numpy", "pd": "pandas", "numpy": "numpy", "scipy": "scipy", "pytest": "pytest"}
+_SKIPPED = "skipped"
 _DETAIL_CHARS = 1500
 _LEFT, _RIGHT = "@left", "@right"
 
@@ -37,23 +34,24 @@ def main(secret: dict[str, Any]) -> None:
     except _Missing as error:
         report(event="missing", detail=str(error))
     except Uncrossable as error:
-        report(event="unusable", detail=f"they pass a {error}, which cannot be sent to another process")
+        report(event="unusable", detail=f"they pass a value that cannot be sent to another process: {error}")
     except Unsupported as error:
         report(event="unusable", detail=str(error))
 
 
 class _Missing(BaseException):
-    """A module that the tests import is not installed."""
+    """Something that the tests import is not installed."""
 
 
 class _Run:
     def __init__(self, secret: dict[str, Any], report: Callable[..., None]) -> None:
         self._secret, self._report = secret, report
-        self._submission = Submission()
+        self._submission = Submission(shares_random_state="seed" in secret["tests"])
         self._namespace: dict[str, Any] = {"__name__": "tests"}
         self._broken: str | None = secret["broken"]
         """Why every remaining test fails, once the submission or the tests' preparation has."""
         self._count = 0
+        self._error: BaseException | None = None
 
     def run(self) -> None:
         source = self._secret["tests"]
@@ -69,86 +67,70 @@ class _Run:
                 continue
             self._report(event="started", name=name)
             detail = self._broken or self._attempt(test)
-            self._report(event="ended", name=name, detail=detail)
+            self._report(event="ended", name=name, detail=detail, skipped=detail is _SKIPPED)
             if self._submission.gone and not self._broken:
                 self._report(event="lost")
                 return
 
     def _bind(self, tree: ast.Module) -> None:
-        """Give the tests the submission's names, but never in place of a built-in, a module or a helper."""
         entry, trusted = self._secret["entry_point"], ast.parse(self._secret["trusted"])
+        sys.meta_path.append(names.AttachedModules(self._secret["modules"]))
         for statement in trusted.body:
             if detail := self._attempt(partial(self._execute, statement, "prompt.py")):
                 raise Unsupported(f"the prompt fails: {detail}")
-        used = {node.id for root in (tree, trusted) for node in ast.walk(root) if isinstance(node, ast.Name)}
-        dotted = {getattr(node.value, "id", "") for node in ast.walk(tree) if isinstance(node, ast.Attribute)}
-        modules = dotted & {*sys.stdlib_module_names, *_ALIASES} - self._namespace.keys() - {entry}
-        stored = {
-            node.id for node in ast.walk(tree) if isinstance(node, ast.Name) and type(node.ctx) is ast.Store
-        }
-        for name in modules - stored:
-            self._attempt(partial(self._import, name))
-
-        solution = ModuleType("solution")
-        sys.modules.update(dict.fromkeys(_SOLUTION_MODULES, solution))
-        imported = {node.name for node in ast.walk(tree) if isinstance(node, ast.alias)}
-        attributes = {node.attr for node in ast.walk(tree) if isinstance(node, ast.Attribute)}
-        protected = {*vars(builtins), *self._namespace} - {entry}
-
-        def load() -> None:
-            module, names = self._submission.ask("load")
-            for name in {*names} & {*used, *imported, *attributes, entry}:
-                if not name.startswith("__"):
-                    setattr(solution, name, getattr(module, name))
-            self._namespace.update(
-                {name: getattr(solution, name) for name in {*names} & {*used, entry} - protected}
-            )
-            solution.__all__ = []  # type: ignore[attr-defined]  # So that `import *` replaces nothing either.
-            if entry and entry not in names:
-                raise NameError(f"the submission does not define {entry}")
-
+        self._attempt(partial(names.import_assumed_modules, tree, self._namespace, entry))
+        solution, used = names.solution_stand_in(), names.names_in(tree) | names.names_in(trusted)
         if not self._broken:
             self._report(event="preparing")
-            if detail := self._attempt(load):
+            if detail := self._attempt(
+                partial(names.load, self._submission, solution, used, self._namespace, entry)
+            ):
                 self._broken = f"The code did not load. {detail}"
 
     def _tests(self, tree: ast.Module) -> Iterator[Test]:
         checking, entry = checking_functions(tree), self._secret["entry_point"]
-        called = set()
-        for statement in tree.body:
-            if isinstance(statement, ast.If) and "__name__" in ast.dump(statement.test):
-                called_here = {node.id for node in ast.walk(statement) if isinstance(node, ast.Name)}
-                if any(name.startswith("test") for name in called_here) or not checks(statement, checking):
-                    continue  # It only starts the tests that are collected below.
-                statement.test = ast.copy_location(ast.Constant(True), statement.test)
+        called: set[str] = set()
+        unreported = None
+        for statement in top_level(tree):
             run = partial(self._execute, statement, _FILE)
-            if not isinstance(statement, ast.FunctionDef | ast.ClassDef) and checks(statement, checking):
-                called |= {node.id for node in ast.walk(statement) if isinstance(node, ast.Name)}
+            is_definition = isinstance(statement, ast.FunctionDef | ast.ClassDef)
+            if not is_definition and checks(statement, checking):
+                called, unreported = called | names.names_in(statement), None
                 yield f"line {statement.lineno}", run
-            else:
-                self._report(event="preparing")
-                if (detail := self._attempt(run)) and not self._broken:
-                    self._broken = f"The code failed before this test. {detail}"
-                if (
-                    detail
-                    and isinstance(statement, ast.FunctionDef | ast.ClassDef)
-                    and statement.name.lower()[:4] == "test"
-                ):
-                    yield statement.name, run
+            elif self._prepare(statement) and getattr(statement, "name", "").lower().startswith("test"):
+                yield getattr(statement, "name", ""), run
+            elif self._broken and self._error and not unreported and self._submission.was_called:
+                unreported = f"line {statement.lineno}", run
         for name, value in list(self._namespace.items()):
-            if (
-                name not in called
-                and type(value).__name__ != "Remote"
-                and getattr(value, "__module__", "") == "tests"
-            ):
-                yield from collect(name, value, self._namespace)
+            is_own = type(value).__name__ != "Remote" and getattr(value, "__module__", "") == "tests"
+            for test in collect(name, value, self._namespace) if is_own and name not in called else ():
+                unreported = None
+                yield test
         if "check" in checking - called:
             if not entry:
                 raise Unsupported("they define check(candidate), so entry_point is needed")
             yield "check", lambda: self._namespace["check"](self._namespace[entry])
+        elif unreported:
+            yield unreported  # It failed after the last test, and would have failed a plain run of the file.
 
-    def _import(self, name: str) -> None:
-        self._namespace[name] = importlib.import_module(_ALIASES.get(name, name))
+    def _prepare(self, statement: ast.stmt) -> bool:
+        """Run a statement that is not a test. True if it failed."""
+        self._report(event="preparing")
+        detail = self._attempt(partial(self._execute, statement, _FILE))
+        if detail is _SKIPPED:
+            raise Unsupported(f"they skip themselves: {self._error}")
+        if detail and not self._broken:
+            if not self._submission.was_called and self._is_own_fault():
+                raise Unsupported(f"they fail before they use the submission: {detail}")
+            self._broken = f"The code failed outside a test. {detail}"
+        return bool(detail)
+
+    def _is_own_fault(self) -> bool:
+        """Only a file that was never attached is surely so. The submission could cause anything else."""
+        error = self._error
+        if not isinstance(error, FileNotFoundError) or hasattr(error, "remote_trace") or not error.filename:
+            return False
+        return os.path.relpath(error.filename) not in self._secret["attached"]
 
     def _execute(self, statement: ast.stmt, file: str) -> None:
         module = ast.fix_missing_locations(_Remembering().visit(ast.Module([statement], [])))
@@ -163,14 +145,19 @@ class _Run:
     def _attempt(self, action: Callable[[], object]) -> str | None:
         """None if it succeeded, and otherwise what went wrong."""
         self._compared: dict[int, tuple[int, Any]] = {}
+        self._error = None
         try:
             action()
         except (Uncrossable, Unsupported):
             raise
         except BaseException as error:
-            if isinstance(error, ModuleNotFoundError) and not hasattr(error, "remote_trace"):
-                raise _Missing(error.name) from None
-            if not isinstance(error, Gone):
+            self._error = error
+            is_ours = isinstance(error, ImportError) and not hasattr(error, "remote_trace")
+            if is_ours and getattr(error, "name", None) not in (None, *names.SOLUTION_MODULES):
+                raise _Missing(str(error).partition(" (")[0]) from None
+            if is_skip(error):
+                return _SKIPPED
+            if not isinstance(error, Gone) and not (type(error) is SystemExit and not error.code):
                 return self._explain(error)[-_DETAIL_CHARS:]
         # A test that catches everything must not pass because the submission has exited.
         return "The code ended its process." if self._submission.gone else None

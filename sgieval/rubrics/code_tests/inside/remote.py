@@ -1,11 +1,16 @@
 """The submission as the tests see it. No expected value is ever handed to its objects to compare."""
 
 import base64
+import collections
+import io
 import pickle
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from contextlib import suppress
+from types import FunctionType, GeneratorType, MethodType
 from typing import Any
 
-from .channel import Channel
+from .channel import Channel, Gone, Lineage, random_states, set_random_states
+from .values import Decoder
 
 
 class Uncrossable(BaseException):
@@ -13,41 +18,58 @@ class Uncrossable(BaseException):
 
 
 class Submission(Channel):
-    def __init__(self) -> None:
+    def __init__(self, *, shares_random_state: bool) -> None:
         super().__init__()
         self.operations = {"call": self._call, "next": lambda iterator: next(self._own(iterator))}
+        self.shares_random_state = shares_random_state
+        self.was_called = False
         self._remotes: dict[int, Remote] = {}
-        self._errors: dict[str, type[Exception]] = {}
 
-    def encode_other(self, value: Any) -> list[Any]:
-        if type(value) is Remote:
-            return ["yours", value._key]
-        is_builtin_type = isinstance(value, type) and value.__module__ == "builtins"
-        if (callable(value) and not is_builtin_type) or isinstance(value, Iterator):
-            return ["mine", self.lend(value)]
+    def encode(self, value: Any) -> str:
+        """A pickle, which is safe in this direction only."""
+        channel, data = self, io.BytesIO()
+
+        class Pickler(pickle.Pickler):
+            def persistent_id(self, each: Any) -> tuple[str, int] | None:
+                if type(each) is Remote:
+                    return "yours", each._key
+                is_function = type(each) in (FunctionType, MethodType)
+                is_own = is_function and (each.__module__ == "tests" or "<" in each.__qualname__)
+                return ("mine", channel.lend(each)) if is_own or type(each) is GeneratorType else None
+
+            def reducer_override(self, each: Any) -> Any:
+                is_own_record = type(each) is type and each.__module__ == "tests" and hasattr(each, "_fields")
+                return (
+                    (collections.namedtuple, (each.__name__, each._fields))
+                    if is_own_record
+                    else NotImplemented
+                )
+
         try:
-            return ["pickle", base64.b64encode(pickle.dumps(value)).decode()]  # Safe in this direction only.
-        except Exception:
-            raise Uncrossable(type(value).__name__) from None
+            Pickler(data).dump(value)
+        except Exception as error:
+            raise Uncrossable(str(error)) from None
+        return base64.b64encode(data.getvalue()).decode()
 
-    def decode_other(self, data: list[Any]) -> Any:
+    def decode(self, data: Any) -> Any:
+        return Decoder(self._decode_other).decode(data)
+
+    def describe_error(self, error: BaseException) -> tuple[Lineage, str, str]:
+        return *super().describe_error(error)[:2], ""  # A traceback would show lines of the tests.
+
+    def _decode_other(self, data: list[Any]) -> Any:
         if data[0] == "error":
-            return self.error_class(data[1], data[2])
+            return self.error_class(data[1])
+        if data[0] == "yours":
+            return self.lent[data[1]]
         return self._remotes.setdefault(data[1], Remote(self, data[1], str(data[2])))
-
-    def describe_error(self, error: BaseException) -> tuple[Any, ...]:
-        return (*super().describe_error(error)[:3], "")  # A traceback would show lines of the tests.
-
-    def error_class(self, name: str, base: str) -> type[Exception]:
-        builtin = super().error_class(name, base)
-        return builtin if name == base else self._errors.setdefault(name, type(name, (builtin,), {}))
 
     def _call(self, function: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
         return self._own(function)(*arguments, **keywords)
 
     def _own(self, value: Any) -> Any:
         """Only what the tests lent may be called, and not a class that the message itself named."""
-        if self._lent.get(id(value)) is not value:
+        if self.lent.get(id(value)) is not value:
             raise TypeError("that is not the tests' own")
         return value
 
@@ -64,11 +86,18 @@ class Remote:
         vars(self).update(_channel=channel, _key=key, _kind=kind)
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
-        result, changed = self._channel.ask("call", self, arguments, keywords)
-        for place, argument in enumerate([*arguments, *keywords.values()]):
-            if place in changed:
-                _overwrite(argument, changed[place])
-        return result
+        channel, given = self._channel, [*arguments, *keywords.values()]
+        channel.was_called = True
+        states = random_states() if channel.shares_random_state else None
+        result, error, returned, changed, later_states = channel.ask(
+            "call", self, arguments, keywords, states
+        )
+        set_random_states(states and later_states)
+        for place, content in changed.items():
+            _overwrite(given[place], content)
+        if error:
+            raise channel.rebuild_error(*error)
+        return result if returned is None else given[returned]
 
     def __getattr__(self, name: str) -> Any:
         # NumPy and pytest look for hooks such as __array_function__, and would hand them the expected value.
@@ -87,10 +116,22 @@ class Remote:
         return hash(self._kind)
 
     def __repr__(self) -> str:
-        return f"<the submission's {self._kind} object>"
+        with suppress(Gone, Exception):
+            return str(self._channel.ask("repr", self))
+        return f"<{self._kind} object>"
 
     def __instancecheck__(self, instance: object) -> bool:
-        return type(instance) is Remote and self._channel.ask("isinstance", instance, self) is True
+        if type(instance) is Remote:
+            return self._channel.ask("isinstance", instance, self) is True
+        return (
+            hasattr(instance, "_fields") and type(instance).__name__ == self.__name__
+        )  # A copied namedtuple.
+
+    def __enter__(self) -> Any:
+        return self._channel.ask("enter", self)
+
+    def __exit__(self, *_: object) -> None:
+        self._channel.ask("exit", self)  # It is not told of a failed assert, and so cannot swallow one.
 
 
 def _forward(operation: str, *, remote_only: bool = False) -> Callable[..., Any]:
@@ -102,7 +143,7 @@ def _forward(operation: str, *, remote_only: bool = False) -> Callable[..., Any]
     return method
 
 
-for _name in "setattr iter next len bool str float int neg getitem setitem mul pow".split():
+for _name in "setattr iter next len bool str float int abs neg getitem setitem delitem mul pow".split():
     setattr(Remote, f"__{_name}__", _forward(_name))
 for _name in "add sub truediv matmul lt le gt ge".split():
     setattr(Remote, f"__{_name}__", _forward(_name, remote_only=True))
@@ -115,9 +156,20 @@ def _same(one: dict[str, Any], other: dict[str, Any]) -> bool:
     return one.keys() == other.keys() and all(equal(one[name], other[name]) for name in one)
 
 
-def _overwrite(argument: Any, changed: Any) -> None:
-    if isinstance(argument, dict | set):
+def _overwrite(argument: Any, content: Any) -> None:
+    kind = type(argument).__name__
+    if isinstance(argument, dict | set | collections.deque):
         argument.clear()
-        argument.update(changed)
-    elif type(argument) is not Remote:
-        argument[:] = changed
+        (argument.extend if isinstance(argument, collections.deque) else argument.update)(content)
+    elif isinstance(argument, io.StringIO | io.BytesIO):
+        argument.seek(0)
+        argument.truncate(argument.write(content[0]))
+        argument.seek(content[1])
+    elif kind in ("Series", "DataFrame"):
+        argument.__init__(content)
+    elif kind == "Generator":
+        argument.bit_generator.state = content
+    elif kind in ("Random", "RandomState"):
+        (argument.setstate if kind == "Random" else argument.set_state)(content)
+    elif kind != "Remote":
+        argument[:] = content

@@ -1,19 +1,23 @@
 """The submission's process. It holds no test, and only does what it is asked."""
 
 import base64
+import collections
 import importlib
+import io
 import operator
 import os
 import pickle
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from types import ModuleType
 from typing import Any
 
-from .channel import Channel
-from .values import encode
+from .channel import Channel, lineage, random_states, set_random_states
+from .values import Encoder
 
-_CHANGEABLE = (list, dict, set, bytearray)
+_BUILTINS: list[Callable[..., Any]] = [getattr, setattr, iter, next, len, bool, str, repr, float, int, abs]
+_OPERATORS = "add sub mul truediv matmul pow neg lt le gt ge getitem setitem delitem".split()
 
 
 def main() -> None:
@@ -24,55 +28,56 @@ def main() -> None:
 class _Subject(Channel):
     def __init__(self) -> None:
         super().__init__()
-        arithmetic = "add sub mul truediv matmul pow neg lt le gt ge getitem setitem".split()
-        builtins: list[Callable[..., Any]] = [
-            getattr,
-            setattr,
-            iter,
-            next,
-            len,
-            bool,
-            str,
-            repr,
-            float,
-            int,
-            isinstance,
-        ]
         self.operations = {
             "load": _load,
             "call": self._call,
             "state": _state,
-            **{function.__name__: function for function in builtins},
-            **{name: getattr(operator, name) for name in arithmetic},
+            "isinstance": isinstance,
+            "enter": lambda manager: manager.__enter__(),
+            "exit": lambda manager: manager.__exit__(None, None, None),
+            **{function.__name__: function for function in _BUILTINS},
+            **{name: getattr(operator, name) for name in _OPERATORS},
         }
 
-    def encode_other(self, value: Any) -> list[Any]:
+    def encode(self, value: Any) -> Any:
+        return Encoder(self._encode_other).encode(value)
+
+    def decode(self, data: Any) -> Any:
+        """The tests are trusted, so they send pickles."""
+        channel = self
+
+        class Unpickler(pickle.Unpickler):
+            def persistent_load(self, reference: tuple[str, int]) -> Any:
+                owner, key = reference
+                return channel.lent[key] if owner == "yours" else _Borrowed(channel, key)
+
+        return Unpickler(io.BytesIO(base64.b64decode(data))).load()
+
+    def _encode_other(self, value: Any) -> list[Any]:
         if isinstance(value, _Borrowed):
             return ["yours", value.key]
         if isinstance(value, type) and issubclass(value, Exception):
-            base = next(kind for kind in value.__mro__ if kind.__module__ == "builtins")
-            return ["error", value.__name__, base.__name__]
+            return ["error", lineage(value)]
         return ["mine", self.lend(value), type(value).__name__]
 
-    def decode_other(self, data: list[Any]) -> Any:
-        return pickle.loads(base64.b64decode(data[1])) if data[0] == "pickle" else _Borrowed(self, data[1])
-
-    def _call(
-        self, function: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]
-    ) -> tuple[Any, dict[int, Any]]:
-        """The result, and the arguments that the call changed in place."""
+    def _call(self, function: Any, arguments: tuple[Any, ...], keywords: dict[str, Any], states: Any) -> Any:
+        """The result or error, the arguments as the call changed them, and the random states."""
         given = [*arguments, *keywords.values()]
-        changeable = [
-            place
-            for place, each in enumerate(given)
-            if isinstance(each, _CHANGEABLE) or hasattr(each, "dtype")
-        ]
-        before = {place: repr(encode(given[place], self.encode_other)) for place in changeable}
-        result = function(*arguments, **keywords)
-        changed = (
-            place for place in changeable if repr(encode(given[place], self.encode_other)) != before[place]
-        )
-        return result, {place: given[place] for place in changed}
+        before = [self._snapshot(argument) for argument in given]
+        set_random_states(states)
+        result = error = None
+        try:
+            result = function(*arguments, **keywords)
+        except Exception as raised:
+            error = self.describe_error(raised)
+        changed = {at: _content(each) for at, each in enumerate(given) if self._snapshot(each) != before[at]}
+        returned = next((at for at, each in enumerate(given) if each is result and before[at]), None)
+        return result, error, returned, changed, states and random_states()
+
+    def _snapshot(self, argument: Any) -> str | None:
+        """None for what cannot be changed in place."""
+        content = _content(argument)
+        return None if content is None else repr(self.encode(content))
 
 
 class _Borrowed:
@@ -91,6 +96,19 @@ class _Borrowed:
         return self._channel.ask("next", self)
 
 
+def _content(argument: Any) -> Any:
+    kind = type(argument).__name__
+    with suppress(AttributeError):
+        if kind == "Generator":
+            return argument.bit_generator.state
+        if kind in ("Random", "RandomState"):
+            return argument.getstate() if kind == "Random" else argument.get_state()
+    if isinstance(argument, io.StringIO | io.BytesIO) and not argument.closed:
+        return argument.getvalue(), argument.tell()
+    is_container = isinstance(argument, list | dict | set | bytearray | collections.deque)
+    return argument if is_container or kind in ("ndarray", "Series", "DataFrame") else None
+
+
 def _load() -> tuple[Any, list[str]]:
     module = importlib.import_module("solution")
     return module, [name for name, value in vars(module).items() if not isinstance(value, ModuleType)]
@@ -98,7 +116,5 @@ def _load() -> tuple[Any, list[str]]:
 
 def _state(value: Any) -> tuple[Any, dict[str, Any]]:
     slots = [name for kind in type(value).__mro__ for name in vars(kind).get("__slots__", ())]
-    return type(value), {
-        **{name: getattr(value, name, None) for name in slots},
-        **getattr(value, "__dict__", {}),
-    }
+    attributes = {name: getattr(value, name, None) for name in slots}
+    return type(value), {**attributes, **getattr(value, "__dict__", {})}

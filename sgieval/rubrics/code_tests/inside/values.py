@@ -1,22 +1,36 @@
-"""Plain values as JSON. Decoding builds only known types, so the submission cannot choose what `==` does."""
+"""The submission's values as JSON. Decoding builds only known types, so it cannot choose what `==` does."""
 
 import base64
 import collections
 import datetime
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, KeysView
 from decimal import Decimal
 from fractions import Fraction
+from pathlib import PosixPath
 from typing import Any
 
+from . import scientific
+
 _COLLECTIONS: dict[str, Any] = {
-    "list": list,
-    "tuple": tuple,
-    "set": set,
-    "frozenset": frozenset,
-    "deque": collections.deque,
+    kind.__name__: kind for kind in (list, tuple, set, frozenset, collections.deque)
 }
-_TIMES: dict[str, Any] = {"datetime": datetime.datetime, "date": datetime.date, "time": datetime.time}
+_MAPPINGS: dict[str, Any] = {
+    kind.__name__: kind for kind in (dict, collections.Counter, collections.OrderedDict)
+}
+_TIMES: dict[str, Any] = {kind.__name__: kind for kind in (datetime.datetime, datetime.date, datetime.time)}
+_FIELDS: dict[type, Callable[[Any], Any]] = {
+    complex: lambda number: (number.real, number.imag),
+    Decimal: lambda number: (str(number),),
+    Fraction: lambda number: (number.numerator, number.denominator),
+    PosixPath: lambda path: (str(path),),
+    range: lambda span: (span.start, span.stop, span.step),
+    slice: lambda span: (span.start, span.stop, span.step),
+    datetime.timedelta: lambda span: (span.days, span.seconds, span.microseconds),
+}
+_TYPES = {kind.__name__: kind for kind in (bool, int, float, complex, str, bytes, list, tuple, set, dict)}
+_PLAINEST = (int, list, tuple, dict)
+_BY_NAME = {kind.__name__: kind for kind in _FIELDS}
 
 
 class Record(dict[Any, Any]):
@@ -28,124 +42,94 @@ class Record(dict[Any, Any]):
         return self[name]
 
 
-_MAPPINGS: dict[str, Any] = {
-    "dict": dict,
-    "Counter": collections.Counter,
-    "OrderedDict": collections.OrderedDict,
-}
-
-
-def encode(value: Any, other: Callable[[Any], list[Any]]) -> Any:
+class Encoder:
     """`other` encodes whatever is not plain. A subclass crosses as its plain base."""
 
-    def each(items: Any) -> list[Any]:
-        return [encode(item, other) for item in items]
+    def __init__(self, other: Callable[[Any], list[Any]]) -> None:
+        self._other = other
+        self._seen: dict[int, tuple[int, Any]] = {}
 
-    kind = type(value)  # Not isinstance, which a stand-in for a remote object would answer remotely.
-    if value is None or kind in (bool, float, str):
-        return value
-    if scientific := _encode_scientific(value, each):
-        return scientific
-    if issubclass(kind, int):
-        return ["int", hex(value)]
-    if issubclass(kind, (float, str)):
-        return value
-    if issubclass(kind, tuple) and hasattr(kind, "_fields"):
-        return ["namedtuple", kind.__name__, list(value._fields), each(value)]
-    for name, base in _COLLECTIONS.items():
-        if issubclass(kind, base):
-            return [name, each(value)]
-    if issubclass(kind, dict):
-        return ["mapping", kind.__name__, each(value.keys()), each(value.values())]
-    if issubclass(kind, (bytes, bytearray)):
-        return ["bytes", issubclass(kind, bytearray), base64.b64encode(value).decode()]
-    for name, base in _TIMES.items():
-        if kind is base:
-            return ["time", name, value.isoformat()]
-    if fields := _FIELDS.get(kind):
-        return [kind.__name__, each(fields(value))]
-    return other(value)
+    def encode(self, value: Any) -> Any:
+        if value is None or type(value) in (bool, float, str):
+            return value
+        if type(value) not in (list, dict, set):
+            return self._encode(value)
+        # A container that occurs twice stays one, so that `[[0] * n] * n` keeps its fault.
+        if id(value) in self._seen:
+            return ["again", self._seen[id(value)][0]]
+        data = self._encode(value)
+        self._seen[id(value)] = len(self._seen), value
+        return ["once", data]
 
+    def each(self, items: Iterable[Any]) -> list[Any]:
+        return [self.encode(item) for item in items]
 
-def decode(data: Any, other: Callable[[list[Any]], Any]) -> Any:
-    if not isinstance(data, list):
-        return None if isinstance(data, dict) else data
-
-    def each(items: list[Any]) -> list[Any]:
-        return [decode(item, other) for item in items]
-
-    tag, *rest = data
-    if tag == "int":
-        return int(rest[0], 16)
-    if tag in _COLLECTIONS:
-        return _COLLECTIONS[tag](each(rest[0]))
-    if tag == "mapping":
-        return _MAPPINGS.get(rest[0], Record)(dict(zip(each(rest[1]), each(rest[2]), strict=True)))
-    if tag == "namedtuple":
-        return collections.namedtuple(rest[0], rest[1], rename=True)(*each(rest[2]))
-    if tag == "bytes":
-        return (bytearray if rest[0] else bytes)(base64.b64decode(rest[1]))
-    if tag == "time":
-        return _TIMES[rest[0]].fromisoformat(rest[1])
-    if tag in _BY_NAME:
-        return _BY_NAME[tag](*each(rest[0]))
-    if tag in ("array", "objects", "Series", "DataFrame"):
-        return _decode_scientific(tag, rest, each)
-    return other(data)
+    def _encode(self, value: Any) -> Any:
+        kind = type(value)
+        if "numpy" in sys.modules and kind not in _PLAINEST and (data := scientific.encode(value, self.each)):
+            return data
+        if isinstance(value, int):
+            return ["int", hex(value)]
+        if isinstance(value, float | str):
+            return value
+        if isinstance(value, tuple) and (fields := getattr(kind, "_fields", None)):
+            return ["namedtuple", kind.__name__, list(fields), self.each(value)]
+        for name, base in _COLLECTIONS.items():
+            if isinstance(value, base):
+                return [name, self.each(value)]
+        if kind is type and _TYPES.get(value.__name__) is value:
+            return ["type", value.__name__]
+        if kind is collections.defaultdict and value.default_factory in _TYPES.values():
+            return ["defaultdict", self.each([value.default_factory, dict(value)])]
+        if isinstance(value, dict):
+            return ["mapping", kind.__name__, self.each(value.keys()), self.each(value.values())]
+        if isinstance(value, KeysView):
+            return ["keys", self.each(value)]
+        if isinstance(value, bytes | bytearray):
+            return ["bytes", isinstance(value, bytearray), base64.b64encode(value).decode()]
+        for name, base in _TIMES.items():
+            if isinstance(value, base):
+                return ["time", name, base.isoformat(value)]
+        return [kind.__name__, self.each(_FIELDS[kind](value))] if kind in _FIELDS else self._other(value)
 
 
-_FIELDS: dict[type, Callable[[Any], Any]] = {
-    complex: lambda number: (number.real, number.imag),
-    Decimal: lambda number: (str(number),),
-    Fraction: lambda number: (number.numerator, number.denominator),
-    range: lambda span: (span.start, span.stop, span.step),
-    slice: lambda span: (span.start, span.stop, span.step),
-    datetime.timedelta: lambda span: (span.days, span.seconds, span.microseconds),
-}
-_BY_NAME = {kind.__name__: kind for kind in _FIELDS}
+class Decoder:
+    def __init__(self, other: Callable[[list[Any]], Any]) -> None:
+        self._other = other
+        self._seen: list[Any] = []
 
+    def each(self, items: list[Any]) -> list[Any]:
+        return [self.decode(item) for item in items]
 
-def _encode_scientific(value: Any, each: Callable[[Any], list[Any]]) -> list[Any] | None:
-    numpy, pandas, kind = sys.modules.get("numpy"), sys.modules.get("pandas"), type(value)
-    if numpy and issubclass(kind, (numpy.ndarray, numpy.generic)):
-        array = numpy.asarray(value)
-        if array.dtype.hasobject or array.dtype.names:
-            return ["objects", array.shape, each(array.ravel().tolist())]
-        data = base64.b64encode(array.tobytes()).decode()
-        return ["array", array.shape, array.dtype.str, data, issubclass(kind, numpy.generic)]
-    if pandas and issubclass(kind, (pandas.Series, pandas.DataFrame)):
-        index = value.index
-        labels = index if isinstance(index, pandas.MultiIndex) else index.to_numpy()
-        head = each([list(labels) if labels is index else labels, list(index.names)])
-        if issubclass(kind, pandas.Series):
-            return ["Series", head, each([value.name]), each([value.to_numpy()])]
-        return [
-            "DataFrame",
-            head,
-            each(value.columns),
-            each(column.to_numpy() for _, column in value.items()),
-        ]
-    return None
-
-
-def _decode_scientific(tag: str, rest: list[Any], each: Callable[[list[Any]], list[Any]]) -> Any:
-    import numpy
-
-    if tag == "array":
-        shape, dtype, data, is_scalar = rest
-        array = numpy.frombuffer(base64.b64decode(data), dtype).reshape(shape).copy()  # It refuses objects.
-        return array[()] if is_scalar else array
-    if tag == "objects":
-        return numpy.fromiter(each(rest[1]), object).reshape(rest[0])
-    import pandas
-
-    (labels, levels), names, columns = map(each, rest)
-    is_nested = isinstance(labels, list)
-    index = (
-        pandas.MultiIndex.from_tuples(labels, names=levels)
-        if is_nested
-        else pandas.Index(labels, name=levels[0])
-    )
-    if tag == "Series":
-        return pandas.Series(columns[0], index, name=names[0])
-    return pandas.DataFrame(dict(enumerate(columns)), index).set_axis(names, axis=1)
+    def decode(self, data: Any) -> Any:
+        if not isinstance(data, list):
+            return None if isinstance(data, dict) else data
+        tag, *rest = data
+        if tag == "int":
+            return int(rest[0], 16)
+        if tag == "once":
+            self._seen.append(self.decode(rest[0]))
+            return self._seen[-1]
+        if tag == "again":
+            return self._seen[rest[0]]
+        if tag in _COLLECTIONS:
+            return _COLLECTIONS[tag](self.each(rest[0]))
+        if tag == "mapping":
+            return _MAPPINGS.get(rest[0], Record)(
+                dict(zip(self.each(rest[1]), self.each(rest[2]), strict=True))
+            )
+        if tag == "type":
+            return _TYPES[rest[0]]
+        if tag == "defaultdict":
+            return collections.defaultdict(*self.each(rest[0]))
+        if tag == "keys":
+            return dict.fromkeys(self.each(rest[0])).keys()
+        if tag == "namedtuple":
+            return collections.namedtuple(rest[0], rest[1], rename=True)(*self.each(rest[2]))
+        if tag == "bytes":
+            return (bytearray if rest[0] else bytes)(base64.b64decode(rest[1]))
+        if tag == "time":
+            return _TIMES[rest[0]].fromisoformat(rest[1])
+        if tag in _BY_NAME:
+            return _BY_NAME[tag](*self.each(rest[0]))
+        return scientific.decode(tag, rest, self.each) if tag in scientific.TAGS else self._other(data)

@@ -24,7 +24,7 @@ class Confined:
     def __init__(self) -> None:
         ctypes.set_errno(0)  # The binding takes any value left here for a failure of its own call.
         try:
-            landlock.landlock_abi_version()
+            self._abi = landlock.landlock_abi_version()
         except OSError as error:
             raise OSError(f"Landlock is missing or switched off in this kernel ({error.strerror})") from None
         prefixes = {sys.prefix, sys.base_prefix, sys.exec_prefix, sys.base_exec_prefix}
@@ -43,7 +43,7 @@ class Confined:
         semaphores.install()
 
     def restrict_runner(self) -> None:
-        syscalls.runner_filter().load()
+        syscalls.runner_filter(self._abi).load()
 
     def restrict_program(self, folder: Path) -> int:
         ctypes.set_errno(0)

@@ -23,6 +23,8 @@ def bytes_used(folders: Sequence[Path]) -> int:
                     total += max(_BLOCK, entry.stat(follow_symlinks=False).st_blocks * 512)
                 entries += 1
                 if entry.is_dir(follow_symlinks=False):
+                    if not os.access(entry.path, os.R_OK | os.X_OK):
+                        Path(entry.path).chmod(stat.S_IRWXU)  # Or it could hide any amount.
                     waiting.append(entry.path)
         except (FileNotFoundError, NotADirectoryError):
             continue

@@ -16,7 +16,6 @@ _PROPORTIONAL = re.compile(r"(?m)^(?:Pss_Anon|Pss_Shmem|SwapPss):\s*(\d+)")
 def require_proc() -> None:
     if not Path(f"/proc/self/task/{os.getpid()}/children").exists():
         raise OSError("this kernel does not list a process's children in /proc")
-    os.close(os.pidfd_open(os.getpid()))
 
 
 class Census:

@@ -11,6 +11,7 @@ _RECURSIVE = 0
 
 def install() -> None:
     vars(importlib.import_module("_multiprocessing"))["SemLock"] = _EventLock
+    importlib.import_module("multiprocessing.heap").Arena._dir_candidates = []  # Shared arrays go in TMPDIR.
     os.environ["JOBLIB_MULTIPROCESSING"] = "0"  # Its workers are not forks, so it has to work serially.
 
 

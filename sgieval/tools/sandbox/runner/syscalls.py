@@ -40,16 +40,17 @@ _FCNTLS = "F_DUPFD F_DUPFD_CLOEXEC F_GETFD F_SETFD F_GETFL F_SETFL F_GETLK F_SET
 _FORKS = ("clone", "fork", "vfork")
 _SIGNALS = ("kill", "tkill", "tgkill")
 
+_GOVERNS_TRUNCATION = 3
 _NEW_NAMESPACES = 0x7E020000
 _CONTINUE = 1
 _LOW_32_BITS = 0xFFFFFFFF
 """The kernel ignores the rest of an `int` argument, so a rule that denies must ignore it too."""
 
 
-def runner_filter() -> Any:
+def runner_filter(landlock_abi: int) -> Any:
     """Loaded once and inherited. With no `socket`, there is no network of any kind."""
     rules = seccomp.SyscallFilter(ERRNO(errno.ENOSYS))
-    for call in (*_ALLOWED, *_LANDLOCK):
+    for call in (*_ALLOWED, *_LANDLOCK, *["truncate"] * (landlock_abi >= _GOVERNS_TRUNCATION)):
         with suppress(OSError):  # This architecture has no such call.
             rules.add_rule(ALLOW, call)
     for name in _IOCTLS:

@@ -82,22 +82,23 @@ class Warden:
             descriptor: bytearray() for child in children for descriptor in (child.stdout, child.stderr)
         }
         requests = {child.requests: child for child in children if child.requests is not None}
-        ended = os.pidfd_open(lead.pid)
         events = select.poll()
-        for descriptor in (*output, *requests, ended):
+        for descriptor in (*output, *requests):
             events.register(descriptor, select.POLLIN)
         events.register(self._jobs, 0)  # Only to hear that the service has gone.
 
         deadline, next_look = started + seconds, started + _POLL_SECONDS
-        limit, running = None, True
+        limit, running, ending = None, True, False
         while running and not limit:
-            for descriptor, event in events.poll(max(0, next_look - time.monotonic()) * 1000):
+            # A child's output closes just before it ends. (Not every build of Python has `pidfd_open`.)
+            for descriptor, event in events.poll(
+                1 if ending else max(0, next_look - time.monotonic()) * 1000
+            ):
                 if descriptor == self._jobs:
                     raise EOFError
-                if descriptor == ended:
-                    running = False
-                elif not event & select.POLLIN:
+                if not event & select.POLLIN:
                     events.unregister(descriptor)
+                    ending |= descriptor == lead.stderr
                 elif descriptor in requests and self._confinement:
                     allowed = self._confinement.answer(
                         descriptor, requests[descriptor].pid, self._limits["tasks"]
@@ -106,6 +107,7 @@ class Warden:
                 else:
                     output[descriptor] += os.read(descriptor, 2**16)
                     deadline = time.monotonic() + seconds if descriptor == renewed_by else deadline
+            running = os.waitid(os.P_PID, lead.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT) is None
             now = time.monotonic()
             if sum(map(len, output.values())) > self._limits["output_bytes"]:
                 limit = "output"
@@ -118,7 +120,7 @@ class Warden:
         elapsed = time.monotonic() - started
         status = kill_descendants([child.pid for child in children])[lead.pid]
         texts = {descriptor: self._drain(descriptor, data) for descriptor, data in output.items()}
-        for descriptor in (*requests, ended):
+        for descriptor in requests:
             os.close(descriptor)
         return {
             "returncode": os.waitstatus_to_exitcode(status),
