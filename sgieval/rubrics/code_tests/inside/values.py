@@ -28,7 +28,9 @@ _FIELDS: dict[type, Callable[[Any], Any]] = {
     slice: lambda span: (span.start, span.stop, span.step),
     datetime.timedelta: lambda span: (span.days, span.seconds, span.microseconds),
 }
-_TYPES = {kind.__name__: kind for kind in (bool, int, float, complex, str, bytes, list, tuple, set, dict)}
+_TYPES: dict[str, Any] = {
+    kind.__name__: kind for kind in (bool, int, float, complex, str, bytes, list, tuple, set, dict)
+}
 _PLAINEST = (int, list, tuple, dict)
 _BY_NAME = {kind.__name__: kind for kind in _FIELDS}
 
