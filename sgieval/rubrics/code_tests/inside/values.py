@@ -79,7 +79,7 @@ class Encoder:
         for name, base in _COLLECTIONS.items():
             if isinstance(value, base):
                 return [name, self.each(value)]
-        if kind is type and _TYPES.get(value.__name__) is value:
+        if kind is type and value in _TYPES.values():
             return ["type", value.__name__]
         if kind is collections.defaultdict and value.default_factory in _TYPES.values():
             return ["defaultdict", self.each([value.default_factory, dict(value)])]
