@@ -96,6 +96,12 @@ def test_a_humaneval_row_takes_a_body_or_a_whole_function(grade, response):
     assert (result.id, result.rubric, verdicts(result)) == ("HumanEval/0", "code_tests", [1])
 
 
+def test_a_body_whose_prompt_was_lost_is_invalid_and_not_a_0(grade):
+    row = {"test": CHECK.replace("half", "2 * "), "entry_point": "double "}
+    assert grade({**row, "completion": "    return n // 2"}).error.field == "prompt"
+    assert grade({**row, "completion": "def double(n):\n    return n // 2"}).score == 1
+
+
 def test_an_mbpp_row_may_test_a_function_named_like_a_builtin(grade):
     row = {
         "task_id": 11,

@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from sgieval.errors import InvalidSubmission
 from sgieval.rubrics.fields import unpacked
 from sgieval.rubrics.source.code import parse
 
@@ -45,8 +46,16 @@ def from_code_row(row: Mapping[str, Any]) -> dict[str, Any]:
     fields = {"id": row.get("task_id"), "question": row.get("text") or row.get("prompt") or ""}
     if responses := [row[column] for column in _RESPONSES if column in row]:
         fields["response"] = next((response for response in responses if response is not None), None)
+    if "prompt" in reference and not reference["prompt"] and _is_a_body(fields.get("response")):
+        raise InvalidSubmission("prompt", "is missing, and the response is only the body that continues it")
     kept = {name: row[name] for name in _KEPT if row.get(name) is not None}
     return {**fields, **kept, "rubric": row.get("rubric") or "code_tests", "reference": reference}
+
+
+def _is_a_body(response: object) -> bool:
+    return (
+        isinstance(response, str) and not parse(response) and bool(parse(f"def _():\n    {response.strip()}"))
+    )
 
 
 def _tested(solution: object, tests: object) -> str | None:

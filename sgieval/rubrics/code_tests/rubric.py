@@ -7,7 +7,7 @@ from statistics import fmean
 from types import UnionType
 from typing import Annotated
 
-from pydantic import BaseModel, BeforeValidator, Field, model_validator
+from pydantic import BaseModel, BeforeValidator, Field, StringConstraints, model_validator
 
 from sgieval.errors import InvalidSubmission
 from sgieval.rubrics.code_tests.running import SOLUTION, Outcome, run_tests
@@ -34,7 +34,9 @@ class Tests(BaseModel):
         description="Asserts, pytest or unittest tests, or check(candidate)."
     )
     prompt: str | None = Field(default=None, description="Code that the response continues.")
-    entry_point: str | None = Field(default=None, description="The function under test.")
+    entry_point: Annotated[str, StringConstraints(strip_whitespace=True)] | None = Field(
+        default=None, description="The function under test."
+    )
 
     @model_validator(mode="before")
     @classmethod
