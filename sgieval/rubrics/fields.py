@@ -2,7 +2,8 @@
 
 import ast
 import json
-from typing import Annotated
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
@@ -37,6 +38,12 @@ def read_literal(text: str) -> object:
 
 def unpacked(value: object) -> object:
     return read_literal(value) if isinstance(value, str) else value
+
+
+def response_field(row: Mapping[str, Any], columns: Sequence[str]) -> dict[str, Any]:
+    """The first of the columns that is not null. A null response is no answer; an absent one is invalid."""
+    present = [row[column] for column in columns if column in row]
+    return {"response": next((value for value in present if value is not None), None)} if present else {}
 
 
 def _listed(value: object) -> object:

@@ -88,7 +88,8 @@ def answer_blocks(text: str) -> list[tuple[int, int, str]]:
             opening = None
     if opening and not blocks:
         blocks.append((opening.start(), len(text), text[opening.end() :].strip()))
-    return blocks
+    # An empty pair, or "<answer> and </answer>", only repeats the instructions.
+    return [block for block in blocks if block[2].strip(". …") not in ("", "and")]
 
 
 def says_nothing(text: str) -> bool:

@@ -2,6 +2,9 @@
 
 from sgieval.schemas import Submission
 
+PARSED = "model_answer_after_llm_paser"
+"""The answer as a model rewrote it, in upstream's spelling."""
+
 
 def logged_answer(submission: Submission) -> str | None:
     """`model_answer` as it was logged, or as it would have been."""

@@ -7,10 +7,11 @@ from itertools import count, takewhile
 from typing import Any
 
 from sgieval.errors import InvalidSubmission
-from sgieval.rubrics.fields import unpacked
+from sgieval.rubrics.fields import response_field, unpacked
+from sgieval.rubrics.sgi_log import PARSED
 
 _RESPONSES = ("model_answer_with_thinking", "generated_idea_text", "model_answer", "response")
-_LOGGED = ("model_answer", "model_answer_after_llm_paser", "generated_data")
+_LOGGED = ("model_answer", PARSED, "generated_data")
 _METADATA = ("discipline", "direction", "type", "function_type", "image_type")
 _KEPT = ("id", "question", "attachments", "params", "finish_reason")
 _REFERENCES = {
@@ -50,8 +51,7 @@ def sgi_task(row: Mapping[str, Any]) -> str | None:
 def from_sgi_row(row: Mapping[str, Any], task: str) -> dict[str, Any]:
     rubric = row.get("rubric") or task
     fields = {"id": row.get("idx"), **{name: row[name] for name in _KEPT if row.get(name) is not None}}
-    if responses := [row[column] for column in _RESPONSES if column in row]:
-        fields["response"] = next((response for response in responses if response is not None), None)
+    fields |= response_field(row, _RESPONSES)
     if rubric == "answer":
         fields["reference"] = row.get("answer")
     else:

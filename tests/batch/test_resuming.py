@@ -3,13 +3,13 @@ import signal
 import subprocess
 import sys
 import threading
-import time
 from pathlib import Path
 
 import pytest
 
 from tests.samples import jsonl, judged, ruled
 from tests.scripted_judge import Refuse, approve
+from tests.waiting import wait_until
 
 OUT = Path("out.jsonl")
 
@@ -22,13 +22,6 @@ def no_reply_cache(monkeypatch):
 
 def written():
     return [json.loads(line) for line in OUT.read_text().splitlines()]
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 def test_a_second_run_keeps_what_still_holds_and_redoes_the_rest(grade_file, judge):

@@ -50,9 +50,7 @@ class Mark:
 
 
 def tags(text: str) -> list[Mark]:
-    """An empty pair, or "<answer> and </answer>", only repeats the instructions."""
-    blocks = [Mark(*block) for block in answer_blocks(text)[-_MAX_MARKS:]]
-    return [block for block in blocks if block.text.strip(". …") not in ("", "and")]
+    return [Mark(*block) for block in answer_blocks(text)[-_MAX_MARKS:]]
 
 
 def boxes(text: str) -> list[Mark]:

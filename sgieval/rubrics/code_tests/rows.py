@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from sgieval.errors import InvalidSubmission
-from sgieval.rubrics.fields import unpacked
+from sgieval.rubrics.fields import response_field, unpacked
 from sgieval.rubrics.source.code import parse
 
 _RESPONSES = ("response", "completion", "solution", "generation")
@@ -44,8 +44,7 @@ def from_code_row(row: Mapping[str, Any]) -> dict[str, Any]:
             "entry_point": row.get("entry_point") or _tested(row.get("code"), parts[-1]),
         }
     fields = {"id": row.get("task_id"), "question": row.get("text") or row.get("prompt") or ""}
-    if responses := [row[column] for column in _RESPONSES if column in row]:
-        fields["response"] = next((response for response in responses if response is not None), None)
+    fields |= response_field(row, _RESPONSES)
     if "prompt" in reference and not reference["prompt"] and _is_a_body(fields.get("response")):
         raise InvalidSubmission("prompt", "is missing, and the response is only the body that continues it")
     kept = {name: row[name] for name in _KEPT if row.get(name) is not None}

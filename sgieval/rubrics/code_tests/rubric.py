@@ -14,12 +14,18 @@ from sgieval.rubrics.code_tests.running import SOLUTION, Outcome, run_tests
 from sgieval.rubrics.fields import Filled, unpacked
 from sgieval.rubrics.response import Response, no_answer, read_response, response_flags, shorten
 from sgieval.rubrics.rubric import Assessment, Case, Measurement, Params, Rubric, Ruling, Trial
-from sgieval.rubrics.source.code import Definition, code_blocks, defined_names, parse, parse_reference
+from sgieval.rubrics.source.code import (
+    EXTRACTED_CHARS,
+    Definition,
+    code_blocks,
+    defined_names,
+    parse,
+    parse_reference,
+)
 from sgieval.rubrics.source.running import Seconds, attached_files
 from sgieval.schemas import Criterion, Evidence
 from sgieval.tools.sandbox.pool import Session
 
-_EXTRACTED_CHARS = 4000
 _INDENT = "    "
 
 
@@ -64,7 +70,7 @@ def measure(case: Case[Tests, CodeParams]) -> Measurement | Trial:
         },
     }
     response = read_response(case.submission)
-    code = "" if response.is_empty else _code(response, reference)
+    code = "" if response.is_empty else _code(response, reference, prompt)
     if not code.strip():
         return _measurement(response, "", [])
     program = _program(code, reference, prompt).encode()
@@ -78,11 +84,11 @@ def measure(case: Case[Tests, CodeParams]) -> Measurement | Trial:
     return trial
 
 
-def _code(response: Response, reference: Tests) -> str:
+def _code(response: Response, reference: Tests, prompt: str) -> str:
     """The blocks that define something, so that an example or a test of the response's own is left out."""
     if reference.prompt and f"def {reference.entry_point}(" not in response.text:
         body = response.text.partition("```")[0].rstrip()
-        if body and parse(_program(body, reference, _completed(reference.prompt))):
+        if body and parse(_program(body, reference, prompt)):
             return body
     blocks = code_blocks(response)
     trees = [parse(block) for block in blocks]
@@ -168,7 +174,7 @@ def _measurement(response: Response, code: str, outcomes: Sequence[Outcome]) -> 
             score=fmean(passes or [0]),
             passed=bool(passes) and all(passes),
             criteria=criteria or [no_answer("tests", response)],
-            extracted=shorten(code.strip(), _EXTRACTED_CHARS) or None,
+            extracted=shorten(code.strip(), EXTRACTED_CHARS) or None,
             metrics={"tests_passed": sum(passes), "tests": len(passes) or None},
             flags=response_flags(response, answered=bool(code)),
         )

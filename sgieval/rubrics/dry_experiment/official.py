@@ -5,22 +5,20 @@ from collections.abc import Sequence
 from contextlib import suppress
 from statistics import fmean
 
-from sgieval.rubrics.sgi_log import logged_answer
+from sgieval.rubrics.sgi_log import PARSED, logged_answer
 from sgieval.rubrics.source.code import parse
 from sgieval.schemas import Submission
 from sgieval.tools.sandbox.jobs import Execution
-
-_PARSED = "model_answer_after_llm_paser"
 
 
 def official_program(
     task: str, stubs: Sequence[str], submission: Submission, extracted: str
 ) -> tuple[str, bool]:
     """The program, and whether our own extraction had to stand in for upstream's model-made one."""
-    fallback, approximate = str(submission.logged.get(_PARSED, extracted)), False
+    fallback, approximate = str(submission.logged.get(PARSED, extracted)), False
     for name in stubs:
         spliced = _replace(task, logged_answer(submission) or "", name)
-        approximate |= spliced is None and _PARSED not in submission.logged and bool(extracted)
+        approximate |= spliced is None and PARSED not in submission.logged and bool(extracted)
         task = spliced or _replace(task, fallback, name) or task
     return task, approximate
 

@@ -27,7 +27,7 @@ from sgieval.rubrics.rubric import (
     prompt,
 )
 from sgieval.rubrics.scales import Checklist
-from sgieval.rubrics.source.code import code_blocks, is_same_program, parse_reference
+from sgieval.rubrics.source.code import EXTRACTED_CHARS, code_blocks, is_same_program, parse_reference
 from sgieval.rubrics.source.running import Seconds, attached_files, traceback_of
 from sgieval.schemas import Criterion, Evidence, Text
 from sgieval.tools.sandbox.jobs import Execution
@@ -35,7 +35,6 @@ from sgieval.tools.sandbox.pool import Session
 
 _WORDING, _DIGITS = "wording", "official_match"
 _SHOWN_CHARS = 8000
-_EXTRACTED_CHARS = 4000
 
 
 class Test(BaseModel):
@@ -78,8 +77,12 @@ def measure(case: Case[Task, DryParams]) -> Measurement | Trial:
     blocks = [] if response.is_empty else code_blocks(response)
     program = splice(tree, stubs, blocks)
     code = "\n".join(blocks).strip() if program else ""
-    upstream, approximate = official_program(task.incomplete_main_code, stubs, case.submission, code)
-    is_same = program is not None and is_same_program(program, upstream)
+    upstream, approximate = None, False
+    if case.params.official:
+        upstream, approximate = official_program(task.incomplete_main_code, stubs, case.submission, code)
+    if not program and not upstream:
+        return _compare(case, response, code, _Runs(ours=[], theirs=[]), [])
+    is_same = bool(program and upstream and is_same_program(program, upstream))
 
     async def trial(session: Session) -> Measurement:
         bench = Bench(session=session, task=tree, files=files, seconds=case.params.timeout)
@@ -88,15 +91,11 @@ def measure(case: Case[Task, DryParams]) -> Measurement | Trial:
             return [await bench.run(source, test.setup, number) for number, test in enumerate(task.tests)]
 
         ours = await run_tests(program) if program else []
-        theirs = [] if not case.params.official else ours if is_same else await run_tests(upstream)
-        flags = ["official_approximate"] * (approximate and case.params.official)
+        theirs = ours if is_same else await run_tests(upstream) if upstream else []
+        flags = ["official_approximate"] * approximate
         return await asyncio.to_thread(_compare, case, response, code, _Runs(ours=ours, theirs=theirs), flags)
 
-    return (
-        trial
-        if program or case.params.official
-        else _compare(case, response, "", _Runs(ours=[], theirs=[]), [])
-    )
+    return trial
 
 
 def _compare(
@@ -143,7 +142,7 @@ def _compare(
                 *(criteria or [no_answer("tests", response)]),
                 *(each.criterion for each in rulings.values()),
             ],
-            extracted=shorten(code, _EXTRACTED_CHARS) or None,
+            extracted=shorten(code, EXTRACTED_CHARS) or None,
             metrics=pass_rates(verdicts or [False] * len(expected), runs.ours),
             official=official,
             flags=[*response_flags(response, answered=bool(code)), *flags],

@@ -12,6 +12,9 @@ from sgieval.rubrics.syntax import FILE, syntax_tree
 MAX_CODE_CHARS = 500_000
 """More than a model writes in one reply. Parsing takes about a hundred bytes of memory for each."""
 
+EXTRACTED_CHARS = 4000
+"""How much of the code a Grade repeats."""
+
 _FENCE = re.compile(r"(?m)(?:^[ \t]*~~~+|```+)[ \t]*([\w+-]*)[ \t]*$")
 _STATEMENT = re.compile(
     r"(?:async )?def \w+ ?\(|class \w+|import \w|from [\w.]+ import |@\w|[\w.\[\], ]+ ?[-+*:]?= ?\S"
@@ -54,7 +57,7 @@ def is_same_program(one: str, other: str) -> bool:
 def code_blocks(response: Response) -> list[str]:
     """The Python of the answer blocks, else of the whole response, in order. Some may not parse."""
     text = response.text.replace("\r\n", "\n")
-    answers = [block for _, _, block in answer_blocks(text) if block.strip(". …") not in ("", "and")]
+    answers = [block for _, _, block in answer_blocks(text)]
     return [block for answer in answers or [text] for block in _blocks(answer)]
 
 

@@ -4,7 +4,6 @@ import json
 import os
 import subprocess
 import sys
-import time
 import uuid
 import venv
 from pathlib import Path
@@ -17,16 +16,9 @@ from sgieval.tools.sandbox.docker import LABEL
 from tests.e2b_stand_in import KEY, E2BStandIn
 from tests.machine import IMAGE, require
 from tests.samples import jsonl
+from tests.waiting import wait_until
 
 ROW = {"rubric": "code_tests", "response": "x = 1", "reference": "assert x == 1"}
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 120
-    while not (outcome := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
-    return outcome
 
 
 @pytest.fixture
