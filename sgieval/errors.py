@@ -6,7 +6,7 @@ class InvalidSubmission(ValueError):
 
     def __init__(self, field: str | None, problem: str) -> None:
         super().__init__(f"{field}: {problem}" if field else problem)
-        self.field = field
+        self.field, self.problem = field, problem
 
 
 class SetupError(ValueError):

@@ -10,3 +10,18 @@ MAX_REFERENCE_CHARS = 1_000_000
 
 MAX_NESTING = 64
 """Levels of lists and objects in a submission. Python's own recursion fails near 1,000."""
+
+MAX_PDF_PAGES = 3000
+MAX_PDF_TEXT_CHARS = 20_000_000
+MAX_PDF_SECONDS = 90
+"""For one request: the text of the whole file, one page's layout, or one picture."""
+MAX_PDF_BYTES_IN_MEMORY = 2 * 2**30
+
+MAX_DOWNLOAD_BYTES = 32 * 2**20
+"""A page that a judge reads, or a search service's reply, once it is decompressed."""
+MAX_DOWNLOAD_SECONDS = 30
+
+MAX_RUBRIC_BYTES = 2**20
+MAX_RUBRIC_VALUES = 50_000
+"""With YAML's aliases expanded."""
+MAX_CRITERIA = 200

@@ -53,7 +53,9 @@ class Submission(_Record):
     model_config = ConfigDict(extra="forbid")
 
     id: Text | None = None
-    rubric: str = Field(description="The name of a rubric, as listed by GET /rubrics.")
+    rubric: str | dict[str, Any] = Field(
+        description="The name of a rubric, as listed by GET /rubrics, or a rubric written out as an object."
+    )
     question: Text = ""
     response: Annotated[Text, Field(max_length=MAX_RESPONSE_CHARS)] | None = Field(
         description="What the model wrote. Null counts as no answer."
@@ -66,6 +68,13 @@ class Submission(_Record):
         default={}, description="What a benchmark's own answer step extracted. Only `official` reads it."
     )
     metadata: dict[str, Any] = Field(default={}, description="Comes back untouched.")
+
+    @field_validator("rubric", mode="before")
+    @classmethod
+    def _is_a_rubric(cls, rubric: object) -> object:
+        if not isinstance(rubric, str | dict):
+            raise ValueError('should be a name, or an object such as {"criteria": [...]}')
+        return rubric
 
 
 class Failure(_Record):
@@ -95,7 +104,7 @@ class Vote(_Record):
     """One juror's verdict. A juror that failed has a null score, and the reason as its rationale."""
 
     judge: str
-    order: str | None = None
+    order: str | None = Field(default=None, description="In a comparison: response_first or response_second.")
     score: Share | None
     rationale: str
 
@@ -107,12 +116,19 @@ class Criterion(_Record):
     rationale: str
     evidence: list[Evidence] = []
     votes: list[Vote] = []
+    agreement: Share | None = Field(default=None, description="Of the jurors, if at least two voted.")
+    contested: bool = False
+    before_panel: Share | None = Field(default=None, description="The jury's score, if a panel sat.")
+    weight: float | None = Field(default=None, description="In a rubric of weighted criteria.")
     error: Failure | None = None
 
 
 class TraceStep(_Record):
+    """A tool call with the result that the judge saw, or a step of the evidence check or the panel."""
+
     criterion: str
     judge: str
+    order: str | None = None
     tool: str
     arguments: dict[str, Any]
     result: str

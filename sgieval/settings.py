@@ -35,6 +35,8 @@ class Settings(BaseSettings):
     )
 
     judges: Annotated[list[str], NoDecode, BeforeValidator(_split)] = []
+    search: Annotated[list[str], NoDecode, BeforeValidator(_split)] = []
+    rubrics: Path | None = None
     api_keys: Annotated[list[SecretStr], NoDecode, BeforeValidator(_split)] = []
     home: Path = Field(default_factory=lambda: user_data_path("sgieval"))
     concurrency: int = Field(default=32, ge=1)
@@ -44,6 +46,9 @@ class Settings(BaseSettings):
     judge_max_tokens: int = Field(default=2048, ge=16)
     judge_timeout: float = Field(default=300, gt=0)
     judge_retries: int = Field(default=5, ge=0)
+    budget_steps: int = Field(default=12, ge=1, le=200)
+    budget_tokens: int = Field(default=300_000, ge=1)
+    budget_seconds: float = Field(default=900, gt=0)
     sandbox: Literal["auto", "local", "docker", "e2b"] = "auto"
     sandbox_python: str | None = None
     sandbox_image: str = "sgieval-sandbox"

@@ -1,14 +1,19 @@
 import json
 import os
+import re
+import subprocess
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+import httpx
 import pytest
 from hypothesis import HealthCheck, settings
 from typer.testing import CliRunner
 
 from sgieval import Grader
 from sgieval.cli.main import app
+from tests.loopback import Site
 from tests.machine import require
 from tests.scripted_judge import ScriptedJudge
 
@@ -22,7 +27,9 @@ settings.load_profile("seeded")
 def isolated(tmp_path, monkeypatch):
     """No test sees the developer's keys, cache or .env."""
     for name in list(os.environ):
-        if name.startswith(("SGIEVAL_", "OPENAI_", "E2B_", "ANTHROPIC_", "LANGSMITH_", "LANGCHAIN_")):
+        if name.startswith(
+            ("SGIEVAL_", "OPENAI_", "E2B_", "ANTHROPIC_", "LANGSMITH_", "LANGCHAIN_", "TAVILY_", "OPENALEX_")
+        ):
             monkeypatch.delenv(name)
     monkeypatch.setenv("SGIEVAL_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("SGIEVAL_SANDBOX", "local")
@@ -93,3 +100,37 @@ def grade_file(cli):
         return cli("grade", name, *options)
 
     return run
+
+
+@pytest.fixture
+def serve():
+    """Start `sgieval serve` with the settings as the test has left them."""
+    processes = []
+
+    def start():
+        command = [sys.executable, "-m", "sgieval", "serve", "--port", "0"]
+        processes.append(
+            subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+        )
+        url = next(found[0] for line in processes[-1].stderr if (found := re.search(r"http://[\d.:]+", line)))
+        return httpx.Client(base_url=url, timeout=120, trust_env=False)
+
+    yield start
+    for process in processes:
+        process.kill()
+        process.communicate()
+
+
+@pytest.fixture
+def sites():
+    """Start servers on loopback, each answering from a function of the request."""
+    started = []
+
+    def start(answer, host="127.0.0.1"):
+        started.append(Site(answer, host))
+        return started[-1]
+
+    yield start
+    for site in started:
+        site.shutdown()
+        site.server_close()

@@ -44,3 +44,16 @@ def reasoned(response="Radius goes with the root of luminosity. \\boxed{B}", **f
 
 def jsonl(rows):
     return "".join(json.dumps(row) + "\n" for row in rows)
+
+
+def attachment(name, data):
+    return {
+        "name": name,
+        "data": base64.b64encode(data if isinstance(data, bytes) else data.encode()).decode(),
+    }
+
+
+def with_tools(*tools, **fields):
+    """A row with one criterion, whose judge may use these tools."""
+    criterion = {"name": "checked", "instruction": "The claim holds.", "tools": list(tools)}
+    return {"rubric": {"criteria": [criterion]}, "response": "The mean yield is 74.2%.", **fields}

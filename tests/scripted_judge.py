@@ -1,9 +1,12 @@
 """A judge on loopback that speaks OpenAI's and Anthropic's protocols. It proves plumbing, not accuracy."""
 
+import itertools
 import json
 import threading
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+_IDS = itertools.count()
 
 
 @dataclass
@@ -11,6 +14,8 @@ class Say:
     text: str
     finish: str = "stop"
     tokens: tuple = (100, 20)
+    calls: tuple = ()
+    """Each a tool's name, with its arguments as an object or as raw text."""
 
 
 @dataclass
@@ -25,13 +30,27 @@ def verdict(**fields):
     return json.dumps({"reason": "scripted", **fields})
 
 
+def call(tool, **arguments):
+    return Say("", calls=((tool, arguments),))
+
+
+def text_of(request):
+    """All that a request says outside its system message."""
+    contents = [each["content"] or "" for each in request["messages"] if each["role"] != "system"]
+    return "\n".join(each if isinstance(each, str) else json.dumps(each) for each in contents)
+
+
+def system_of(request):
+    return request["messages"][0]["content"]
+
+
 def approve(request):
     """Full marks on whichever scale was asked for."""
     prompt = json.dumps(request)
     if "a list of exactly" in prompt:
         count = int(prompt.split("a list of exactly ")[1].split()[0])
         return verdict(items=[{"item": "pair", "met": True}] * count)
-    return verdict(met=True, score=10, items=[{"item": "step", "met": True}] * 4)
+    return verdict(met=True, score=10, winner="A", items=[{"item": "step", "met": True}] * 4)
 
 
 class ScriptedJudge(ThreadingHTTPServer):
@@ -89,6 +108,18 @@ class _Handler(BaseHTTPRequestHandler):
 def _openai(reply, model):
     sent, returned = reply.tokens
     message = {"role": "assistant", "content": reply.text}
+    if reply.calls:
+        message["tool_calls"] = [
+            {
+                "id": f"call_{next(_IDS)}",
+                "type": "function",
+                "function": {
+                    "name": name,
+                    "arguments": given if isinstance(given, str) else json.dumps(given),
+                },
+            }
+            for name, given in reply.calls
+        ]
     return {
         "id": "scripted",
         "object": "chat.completion",
@@ -105,7 +136,11 @@ def _anthropic(reply, model):
         "type": "message",
         "role": "assistant",
         "model": model,
-        "content": [{"type": "text", "text": reply.text}],
+        "content": [{"type": "text", "text": reply.text}] * (not reply.calls)
+        + [
+            {"type": "tool_use", "id": f"toolu_{next(_IDS)}", "name": n, "input": given}
+            for n, given in reply.calls
+        ],
         "stop_reason": {"stop": "end_turn", "length": "max_tokens"}[reply.finish],
         "usage": {"input_tokens": reply.tokens[0], "output_tokens": reply.tokens[1]},
     }

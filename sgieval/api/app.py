@@ -14,8 +14,8 @@ from sgieval.errors import InvalidSubmission
 from sgieval.judge.grader import Grader
 from sgieval.judge.grades import VERSION
 from sgieval.limits import MAX_ROW_BYTES
+from sgieval.rubrics.catalog import Catalog, describe
 from sgieval.rubrics.json_text import read_json
-from sgieval.rubrics.registry import describe, rubric_names
 from sgieval.schemas import Failure, Grade, Submission
 
 
@@ -48,11 +48,11 @@ class Malformed(BaseModel):
     detail: list[Mistake]
 
 
-def create_app(grader: Grader, keys: Sequence[str] = ()) -> FastAPI:
+def create_app(grader: Grader, catalog: Catalog, keys: Sequence[str] = ()) -> FastAPI:
     app = FastAPI(title="sgieval", version=VERSION, summary="Grades scientific work by models and agents.")
     gate = [Depends(Gate(tuple(key.encode() for key in keys)))]
     refusals: dict[int | str, dict[str, Any]] = {401: {"model": Refusal}, 403: {"model": Refusal}}
-    described = [RubricInfo(**describe(name)) for name in rubric_names()]
+    described = [RubricInfo(**describe(catalog.find(name))) for name in catalog.names()]
 
     @app.post(
         "/grade",

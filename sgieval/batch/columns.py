@@ -13,13 +13,17 @@ from sgieval.batch.sources import Source
 from sgieval.errors import InvalidSubmission, SetupError
 from sgieval.limits import MAX_ROW_BYTES
 from sgieval.rubrics import sgi_rows
+from sgieval.rubrics.catalog import Catalog
 from sgieval.rubrics.code_tests import rows as code_rows
 from sgieval.rubrics.fields import read_literal
+from sgieval.rubrics.healthbench import rows as healthbench_rows
 from sgieval.rubrics.intake import to_fields
-from sgieval.rubrics.registry import find_rubric, rubric_names
+from sgieval.rubrics.written.files import is_rubric_file, read_rubric_file, read_rubric_option
 from sgieval.schemas import Submission
 
-FIELDS = frozenset({*Submission.model_fields, *sgi_rows.COLUMNS, *code_rows.COLUMNS, "model"})
+FIELDS = frozenset(
+    {*Submission.model_fields, *sgi_rows.COLUMNS, *code_rows.COLUMNS, *healthbench_rows.COLUMNS, "model"}
+)
 NESTED = ("reference", "params", "metadata", "logged")
 """The fields whose keys can be columns of their own, such as `metadata.model`."""
 
@@ -30,7 +34,8 @@ _name = lru_cache(maxsize=4096)(column_name)
 
 @dataclass(frozen=True, kw_only=True)
 class Columns:
-    rubric: str | None = None
+    catalog: Catalog
+    rubric: str | dict[str, Any] | None = None
     model: str | None = None
     mapping: Mapping[str, str] = field(default_factory=dict)
     """For a field, the column that holds it."""
@@ -46,16 +51,18 @@ class Columns:
         row = self._named(row)
         if self.rubric:
             row["rubric"] = self.rubric
+        elif isinstance(named := row.get("rubric"), str) and is_rubric_file(named):
+            row["rubric"] = read_rubric_file(source.folder / named.replace("\\", "/"))
         model = source.model if sgi_rows.sgi_task(row) else None
         fields = to_fields(row)
         if (self.model or model) and isinstance(metadata := fields.get("metadata", {}), dict):
             fields["metadata"] = {**metadata, "model": self.model or metadata.get("model") or model}
         if (
             self.params
-            and isinstance(fields.get("rubric"), str)
+            and isinstance(fields.get("rubric"), str | dict)
             and isinstance(own := fields.get("params", {}), dict)
         ):
-            taken = find_rubric(fields["rubric"]).params.model_fields
+            taken = self.catalog.find(fields["rubric"]).params.model_fields
             fields["params"] = own | {name: value for name, value in self.params.items() if name in taken}
         if listed := fields.get("attachments"):
             listed = listed if isinstance(listed, list) else [listed]
@@ -71,7 +78,7 @@ class Columns:
             except LookupError:
                 problem = f"there is no column {column!r}. The row has: {', '.join(row):.300}"
                 raise InvalidSubmission(target, problem) from None
-        for name in (*NESTED, "attachments"):
+        for name in (*NESTED, "attachments", "rubric"):
             if isinstance(cell := named.get(name), str) and _STRUCTURED.match(cell):
                 named[name] = read_literal(cell)
         for column in [column for column in named if "." in column]:
@@ -82,7 +89,9 @@ class Columns:
         return named
 
 
-def read_options(*, rubric: str | None, model: str | None, mapping: list[str], params: list[str]) -> Columns:
+def read_options(
+    catalog: Catalog, *, rubric: str | None, model: str | None, mapping: list[str], params: list[str]
+) -> Columns:
     """The command's options, checked before any row is read."""
     fields, options = _pairs("--map", mapping), _pairs("--param", params)
     for name in fields:
@@ -90,15 +99,14 @@ def read_options(*, rubric: str | None, model: str | None, mapping: list[str], p
             raise SetupError(
                 f"--map: {name!r} is not a field. Use one of: {', '.join(Submission.model_fields)}"
             )
-    if options:
-        known = {
-            name
-            for each in ([rubric] if rubric else rubric_names())
-            for name in find_rubric(each).params.model_fields
-        }
+    chosen = read_rubric_option(rubric) if rubric else None
+    if chosen or options:
+        rubrics = map(catalog.find, [chosen] if chosen else catalog.names())
+        known = {name for each in rubrics for name in each.params.model_fields}
         if unknown := options.keys() - known:
             raise SetupError(f"--param: {min(unknown)!r} is unknown. Use one of: {', '.join(sorted(known))}")
-    return Columns(rubric=rubric and find_rubric(rubric).name, model=model, mapping=fields, params=options)
+    chosen = catalog.find(chosen).name if isinstance(chosen, str) else chosen
+    return Columns(catalog=catalog, rubric=chosen, model=model, mapping=fields, params=options)
 
 
 def _pairs(option: str, texts: list[str]) -> dict[str, str]:

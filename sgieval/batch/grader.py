@@ -1,15 +1,17 @@
 """What a run over files needs of a Grader, beyond its public methods."""
 
-import os
 from concurrent.futures import Future
 
 from sgieval.errors import InvalidSubmission, Outage
 from sgieval.judge import loop
-from sgieval.judge.grader import Grader, _Measured
+from sgieval.judge.docket import Allowance, questions_of
+from sgieval.judge.grader import Grader
 from sgieval.judge.grades import VERSION
 from sgieval.judge.prompts import write_brief
-from sgieval.judge.spending import Account, cost_of
+from sgieval.judge.spending import cost_of
+from sgieval.rubrics.catalog import Catalog
 from sgieval.rubrics.intake import to_submission
+from sgieval.rubrics.rubric import Measurement
 from sgieval.schemas import Grade, Provenance, Usage
 
 _TYPICAL_VERDICT_TOKENS = 200
@@ -22,6 +24,10 @@ class BatchGrader(Grader):
         return self._window
 
     @property
+    def catalog(self) -> Catalog:
+        return self._catalog
+
+    @property
     def has_judge(self) -> bool:
         return bool(self._endpoints)
 
@@ -32,16 +38,16 @@ class BatchGrader(Grader):
 
     def estimate(self, row: object) -> Grade:
         """The Grade that rules alone give, with the usage that judging would add."""
-        measured = self._measure_or_fail(row)
-        if isinstance(measured, Grade):
-            return measured
-        if not isinstance(measured, _Measured):
+        progress = self._begin(row)
+        if isinstance(progress, Grade):
+            return progress
+        if not isinstance(progress.step, Measurement):
             note = "Code is not run in a dry run, so any judge calls that its output needs are not counted"
             provenance = Provenance(version=VERSION, notes=[note])
-            return Grade(rubric=measured.rubric.name, status="partial", provenance=provenance)
-        account = Account()
-        for inquiry in measured.measurement.inquiries:
-            sent, returned = write_brief(inquiry).estimated_tokens, _TYPICAL_VERDICT_TOKENS
+            return Grade(rubric=progress.rubric.name, status="partial", provenance=provenance)
+        account, inquiries = progress.account, progress.step.inquiries
+        for question in (question for inquiry in inquiries for question in questions_of(inquiry)):
+            sent, returned = write_brief(question.inquiry).estimated_tokens, _TYPICAL_VERDICT_TOKENS
             costs = [cost_of(endpoint, self._settings.prices, sent, returned) for endpoint in self._endpoints]
             for cost in costs or [0]:
                 account.usage += Usage(
@@ -49,17 +55,26 @@ class BatchGrader(Grader):
                 )
             if None in costs:
                 account.notes.add("A judge's price is unknown and counted as 0; set SGIEVAL_PRICES")
-        return self._conclude(measured, None, [], account)
+        if any(inquiry.tools for inquiry in inquiries):
+            most = Allowance.of(self._settings, progress.case.params)
+            account.notes.add(
+                f"A criterion with tools is counted as one call, and can take {most.steps} more, "
+                f"up to about {most.tokens:,} tokens in all"
+            )
+        if inquiries and progress.case.params.panel:
+            account.notes.add("The panel's calls are not counted")
+        return self._conclude(progress, progress.step)
 
     def fingerprint(self, row: object) -> str | None:
         try:
-            return self._fingerprint(to_submission(row))
+            submission = to_submission(row)
+            return self._fingerprint(submission, self._catalog.find(submission.rubric))
         except (InvalidSubmission, Outage):
             return None
 
     def halted(self) -> Outage | None:
         """Why a judge is no longer being called, if one is not."""
-        building = self._graphs.get(os.getpid())
+        building = self._process.graph.task
         if building is None or not building.done():
             return None
         if error := building.exception():

@@ -17,7 +17,10 @@ def grade(
         typer.Option("--output", "-o", metavar="OUT", help="Where the grades go. Run again to resume."),
     ] = None,
     rubric: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Grade every row with this rubric.")
+        str | None,
+        typer.Option(
+            metavar="NAME_OR_FILE", help="Grade every row with this rubric, or this YAML or JSON file."
+        ),
     ] = None,
     mapping: Annotated[
         list[str] | None,
@@ -46,9 +49,11 @@ def grade(
     from sgieval.cli.grading import estimate_files, grade_files
 
     with explaining_wrong_calls():
-        columns = read_options(rubric=rubric, model=model, mapping=mapping or [], params=params or [])
-        sources = [Source.named(name) for name in files]
         grader = BatchGrader(max_cost=max_cost)
+        columns = read_options(
+            grader.catalog, rubric=rubric, model=model, mapping=mapping or [], params=params or []
+        )
+        sources = [Source.named(name) for name in files]
         destination = None if str(output) == "-" else output
         code = (
             estimate_files(grader, sources, columns)

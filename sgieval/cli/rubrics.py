@@ -9,18 +9,24 @@ from sgieval.cli.exits import explaining_wrong_calls
 
 
 def rubrics(
-    name: Annotated[str | None, typer.Argument(help="Show this rubric's options and an example.")] = None,
+    name: Annotated[
+        str | None,
+        typer.Argument(help="Show this rubric's options and an example. A YAML or JSON file is checked."),
+    ] = None,
 ) -> None:
     """List the rubrics, or describe one."""
-    from sgieval.rubrics.registry import describe, rubric_names
+    from sgieval.rubrics.catalog import Catalog, describe
+    from sgieval.rubrics.written.files import read_rubric_option
+    from sgieval.settings import load_settings
 
     with explaining_wrong_calls():
+        catalog = Catalog(load_settings().rubrics)
         if name is None:
-            width = max(map(len, rubric_names()))
-            for each in rubric_names():
-                typer.echo(f"{each:{width}}  {describe(each)['summary']}")
+            width = max(map(len, catalog.names()))
+            for each in catalog.names():
+                typer.echo(f"{each:{width}}  {catalog.find(each).summary}")
             return
-        rubric = describe(name)
+        rubric = describe(catalog.find(read_rubric_option(name)))
     typer.echo(f"{rubric['name']}, version {rubric['version']}\n{rubric['summary']}\n\nParams:")
     for option, schema in rubric["params_schema"]["properties"].items():
         typer.echo(

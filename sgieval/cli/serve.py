@@ -17,10 +17,12 @@ def serve(
     from sgieval.api.access import check_exposure
     from sgieval.api.app import create_app
     from sgieval.judge.grader import Grader
+    from sgieval.rubrics.catalog import Catalog
     from sgieval.settings import load_settings
 
     with explaining_wrong_calls():
-        keys = [key.get_secret_value() for key in load_settings().api_keys]
+        settings = load_settings()
+        keys = [key.get_secret_value() for key in settings.api_keys]
         check_exposure(host, keys)
-        app = create_app(Grader(), keys)
+        app = create_app(Grader(), Catalog(settings.rubrics), keys)
     uvicorn.run(app, host=host, port=port)

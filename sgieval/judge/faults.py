@@ -18,7 +18,12 @@ _PASSING = re.compile(r"(?i)per.min|per.sec|(?:retry|try again) (?:in|after)|che
 _WRONG_KEY = re.compile(r"(?i)api.key.(?:is )?(?:not.valid|invalid)|(?:invalid|incorrect).api.key")
 _FILTERED = re.compile(r"(?i)moderation|flagged|content.(?:filter|policy|management)|safety")
 _TOO_LONG = re.compile(r"(?i)context.(?:length|window|size)|prompt is too long")
-_PARAMETER = re.compile(r"(?i)response_format|json_schema|grammar|max_(?:completion_)?tokens|temperature")
+_PARAMETER = re.compile(
+    r"(?i)response_format|json_schema|grammar|max_(?:completion_)?tokens|temperature|image input|multimodal"
+)
+_NO_TOOLS = re.compile(
+    r"(?i)not support (?:tool|function)|support tool use|auto-tool-choice|tools param requires"
+)
 
 
 @dataclass(frozen=True)
@@ -41,6 +46,9 @@ def diagnose(error: Exception, redact: Callable[[str], str]) -> Fault:
         return Fault("judge_quota", "halt", f"has no quota or credit left. It said: {said}")
     if status == 401 or (status in (400, 403) and _WRONG_KEY.search(said)):
         return Fault("judge_auth", "halt", f"refused the key. It said: {said}")
+    if status and _NO_TOOLS.search(said):
+        advice = "Turn tool calling on in its server, or use another judge"
+        return Fault("judge_no_tools", "give_up", f"cannot call tools. {advice}. It said: {said}")
     if status == 404:
         return Fault("judge_not_found", "halt", f"was not found; check its name and URL. It said: {said}")
     if isinstance(error, ModelRefusalError) or _FILTERED.search(said):

@@ -5,25 +5,30 @@ import logging
 import os
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from sgieval.errors import InvalidSubmission, Outage, SetupError
 from sgieval.judge import grades, loop
-from sgieval.judge.endpoints import read_endpoints
+from sgieval.judge.docket import Allowance, Docket
+from sgieval.judge.endpoints import Endpoint, read_endpoints
 from sgieval.judge.jury import unheard
 from sgieval.judge.prompts import MAX_EXHIBIT_CHARS, is_clipped
 from sgieval.judge.spending import Account, cost_of
-from sgieval.rubrics.intake import to_case, to_submission
-from sgieval.rubrics.registry import find_rubric
-from sgieval.rubrics.rubric import Measurement, Rubric, Ruling, Trial
-from sgieval.schemas import Failure, Grade, Provenance, Submission, Usage
-from sgieval.settings import load_settings
-from sgieval.storage.replies import ReplyCache
-from sgieval.tools.sandbox.choice import open_sandbox
-from sgieval.tools.sandbox.pool import Sandbox
+from sgieval.rubrics.catalog import Catalog
+from sgieval.rubrics.intake import to_submission
+from sgieval.rubrics.rubric import Case, Measurement, Rubric, Ruling, Trial
+from sgieval.rubrics.source.running import attached_files
+from sgieval.rubrics.tool_params import SearchParams
+from sgieval.rubrics.validation import to_case
+from sgieval.schemas import Failure, Grade, Provenance, Submission, TraceStep, Usage
+from sgieval.settings import Settings, load_settings
+from sgieval.tools.clock import Clock
+from sgieval.tools.once import once_in_thread
+from sgieval.tools.search.works import Scope
+from sgieval.tools.toolbox import Toolbox, Workbench
 
 if TYPE_CHECKING:
     from sgieval.judge.graph import JudgeGraph
@@ -37,22 +42,31 @@ _ROWS_PER_SLOT = 8
 _log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class _Measured:
-    submission: Submission
+@dataclass(frozen=True, kw_only=True)
+class _Progress:
+    """A submission on its way to a Grade."""
+
+    case: Case[Any, Any]
     rubric: Rubric[Any, Any]
-    measurement: Measurement
+    step: Measurement | Trial
+    bench: Workbench
     seconds: float
-    sandbox: str | None = None
+    account: Account = field(default_factory=Account)
 
 
-@dataclass(frozen=True)
-class _Unrun:
-    """A submission whose code has yet to run."""
+class _Process:
+    """What a Grader cannot share with a forked child: connections, workers and limits."""
 
-    submission: Submission
-    rubric: Rubric[Any, Any]
-    trial: Trial
+    def __init__(self, settings: Settings, endpoints: Sequence[Endpoint]) -> None:
+        self.tools = tools = Toolbox(settings)
+
+        def build() -> "JudgeGraph":
+            # LangGraph and the providers' clients take seconds to import, and many runs never need them.
+            from sgieval.judge.graph import JudgeGraph
+
+            return JudgeGraph(endpoints, settings, tools.memo)
+
+        self.graph = once_in_thread(build)
 
 
 class Grader:
@@ -77,9 +91,9 @@ class Grader:
                     f"A cost limit needs the price of {endpoint.name}. Give dollars per million input and "
                     f"output tokens: SGIEVAL_PRICES='{{\"{endpoint.model}\": [0.5, 1.5]}}'"
                 )
-        self._open_cache()  # A cache that cannot be used is reported now, not in every grade.
-        self._graphs: dict[int, asyncio.Task[JudgeGraph]] = {}
-        self._sandboxes: dict[int, asyncio.Task[Sandbox]] = {}
+        self._catalog = Catalog(settings.rubrics)
+        # A cache or a search provider that cannot be used is reported now, not in every grade.
+        self._processes = {os.getpid(): _Process(settings, self._endpoints)}
         self._window = max(settings.concurrency, settings.sandbox_slots) * _ROWS_PER_SLOT
 
     def grade(self, submission: Row) -> Grade:
@@ -101,9 +115,17 @@ class Grader:
         """As `grade_many`, without holding up the caller's event loop."""
         return await asyncio.wrap_future(loop.submit(self._grade_many(list(submissions))))
 
-    def _fingerprint(self, submission: Submission) -> str:
-        judges = [endpoint.identity for endpoint in self._endpoints]
-        return grades.fingerprint(submission, find_rubric(submission.rubric), judges)
+    @property
+    def _process(self) -> _Process:
+        if os.getpid() not in self._processes:
+            self._processes.setdefault(os.getpid(), _Process(self._settings, self._endpoints))
+        return self._processes[os.getpid()]
+
+    def _fingerprint(self, submission: Submission, rubric: Rubric[Any, Any]) -> str:
+        settings: list[object] = [endpoint.identity for endpoint in self._endpoints]
+        if issubclass(rubric.params, SearchParams):
+            settings.append(self._process.tools.identity)
+        return grades.fingerprint(submission, rubric, settings)
 
     async def _grade_many(self, rows: list[Row]) -> list[Grade]:
         waiting = deque(enumerate(rows))
@@ -121,100 +143,95 @@ class Grader:
         measured = await asyncio.to_thread(self._measure, row)
         return measured if isinstance(measured, Grade) else await self._finish(measured)
 
-    def _measure(self, row: object) -> Grade | _Measured | _Unrun:
-        """The Grade, unless there is code to run or something to put to a judge."""
-        measured = self._measure_or_fail(row)
-        return self._settle(measured) if isinstance(measured, _Measured) else measured
+    def _measure(self, row: object) -> Grade | _Progress:
+        """The Grade, unless there is a tool to use or something to put to a judge."""
+        progress = self._begin(row)
+        return progress if isinstance(progress, Grade) else self._settle(progress)
 
-    def _measure_or_fail(self, row: object) -> Grade | _Measured | _Unrun:
+    def _begin(self, row: object) -> Grade | _Progress:
         started = time.perf_counter()
         try:
             submission = to_submission(row)
-            rubric = find_rubric(submission.rubric)
-            step = rubric.measure(to_case(submission, rubric, has_judge=bool(self._endpoints)))
+            rubric = self._catalog.find(submission.rubric)
+            case = to_case(submission, rubric, has_judge=bool(self._endpoints))
+            step = rubric.measure(case)
+            bench = Workbench(
+                self._process.tools, case.params.scope if isinstance(case.params, SearchParams) else Scope()
+            )
         except Exception as error:
             return _failed(row, error)
-        if isinstance(step, Measurement):
-            return _Measured(submission, rubric, step, time.perf_counter() - started)
-        return _Unrun(submission, rubric, step)
+        return _Progress(
+            case=case, rubric=rubric, step=step, bench=bench, seconds=time.perf_counter() - started
+        )
 
-    def _settle(self, measured: _Measured) -> Grade | _Measured:
-        needs_judge = measured.measurement.inquiries and self._endpoints
-        return measured if needs_judge else self._conclude(measured, None, [], Account())
+    def _settle(self, progress: _Progress) -> Grade | _Progress:
+        step = progress.step
+        if not isinstance(step, Measurement) or (step.inquiries and self._endpoints):
+            return progress
+        return self._conclude(progress, step)
 
-    async def _finish(self, unfinished: _Measured | _Unrun) -> Grade:
-        measured = await self._run(unfinished) if isinstance(unfinished, _Unrun) else unfinished
-        return measured if isinstance(measured, Grade) else await self._judge(measured)
-
-    async def _run(self, unrun: _Unrun) -> Grade | _Measured:
+    async def _finish(self, progress: _Progress) -> Grade:
+        measurement, clock = progress.step, Clock()
         try:
-            sandbox = await _once(self._sandboxes, lambda: open_sandbox(self._settings))
-            async with sandbox.session() as session:
-                started = time.perf_counter()
-                measurement = await unrun.trial(session)
-                seconds = time.perf_counter() - started
+            if not isinstance(measurement, Measurement):
+                async with clock.running():
+                    measurement = await measurement(progress.bench)
+            progress = replace(progress, seconds=progress.seconds + clock.seconds)
+            if measurement.inquiries and self._endpoints:
+                return await self._judge(progress, measurement)
         except Exception as error:
-            return _failed(unrun.submission, error)
-        return self._settle(_Measured(unrun.submission, unrun.rubric, measurement, seconds, sandbox.name))
+            return _failed(progress.case.submission, error)
+        return self._conclude(progress, measurement)
 
-    async def _judge(self, measured: _Measured) -> Grade:
-        started, account, inquiries = time.perf_counter(), Account(), measured.measurement.inquiries
-        try:
-            graph = await _once(self._graphs, self._build_graph)
-            rulings, flags = await graph.hear(inquiries, account)
-        except Exception as error:
-            return _failed(measured.submission, error)
+    async def _judge(self, progress: _Progress, measurement: Measurement) -> Grade:
+        started, case, inquiries = time.perf_counter(), progress.case, measurement.inquiries
+        reads_files = any(inquiry.reads_files for inquiry in inquiries)
+        docket = Docket(
+            inquiries=inquiries,
+            files=await asyncio.to_thread(attached_files, case.submission, set()) if reads_files else {},
+            allowance=Allowance.of(self._settings, case.params),
+            panel=case.params.panel,
+            account=progress.account,
+            bench=progress.bench,
+        )
+        rulings, flags, trace = await (await self._process.graph.get()).hear(docket)
+        progress.bench.flags.update(flags)
         if any(map(is_clipped, inquiries)):
-            account.notes.add(
+            progress.account.notes.add(
                 f"The judge saw only the ends of a text of over {MAX_EXHIBIT_CHARS:,} characters"
             )
-        account.usage += Usage(seconds=time.perf_counter() - started)
-        return self._conclude(measured, rulings, flags, account)
+        progress = replace(progress, seconds=progress.seconds + time.perf_counter() - started)
+        return self._conclude(progress, measurement, rulings, trace)
 
     def _conclude(
-        self, measured: _Measured, rulings: Mapping[str, Ruling] | None, flags: list[str], account: Account
+        self,
+        progress: _Progress,
+        measurement: Measurement,
+        rulings: Mapping[str, Ruling] | None = None,
+        trace: Sequence[TraceStep] = (),
     ) -> Grade:
-        submission, measurement = measured.submission, measured.measurement
-        account.usage = account.usage.model_copy(
-            update={"seconds": round(account.usage.seconds + measured.seconds, 4)}
-        )
+        submission, bench, account = progress.case.submission, progress.bench, progress.account
         try:
             provenance = Provenance(
                 version=grades.VERSION,
                 judges=[endpoint.name for endpoint in self._endpoints] if rulings else [],
-                sandbox=measured.sandbox,
-                fingerprint=self._fingerprint(submission),
+                sandbox=bench.sandbox,
+                fingerprint=self._fingerprint(submission, progress.rubric),
                 problem=grades.problem_of(submission),
-                notes=sorted(account.notes),
+                notes=sorted(account.notes | bench.notes),
             )
-            rulings = rulings or {inquiry.criterion: unheard(inquiry) for inquiry in measurement.inquiries}
             return grades.assemble(
                 submission,
-                measured.rubric,
+                progress.rubric,
                 measurement,
-                rulings,
-                flags=flags,
-                account=account,
+                rulings or {inquiry.criterion: unheard(inquiry) for inquiry in measurement.inquiries},
+                flags=sorted(bench.flags),
+                trace=trace,
+                usage=account.usage + Usage(seconds=round(progress.seconds, 4)),
                 provenance=provenance,
             )
         except Exception as error:
             return _failed(submission, error)
-
-    def _build_graph(self) -> "JudgeGraph":
-        # LangGraph and the providers' clients take seconds to import, and many runs never need them.
-        from sgieval.judge.graph import JudgeGraph
-
-        return JudgeGraph(self._endpoints, self._settings, self._open_cache())
-
-    def _open_cache(self) -> ReplyCache | None:
-        return ReplyCache(self._settings.home) if self._endpoints and self._settings.cache else None
-
-
-async def _once(built: dict[int, asyncio.Task[T]], build: Callable[[], T]) -> T:
-    """Build on first need, off the loop, and anew in a forked child, which cannot share connections."""
-    if os.getpid() not in built:
-        built[os.getpid()] = asyncio.create_task(asyncio.to_thread(build))
-    return await asyncio.shield(built[os.getpid()])
 
 
 def _failed(row: object, error: Exception) -> Grade:

@@ -8,10 +8,11 @@ from importlib.metadata import version
 from typing import Any
 
 from sgieval.errors import InvalidSubmission
-from sgieval.judge.spending import Account
-from sgieval.rubrics.intake import as_json, to_fields
+from sgieval.rubrics.intake import to_fields
+from sgieval.rubrics.json_text import as_json
 from sgieval.rubrics.rubric import Measurement, Rubric, Ruling
-from sgieval.schemas import Failure, Grade, Provenance, Status, Submission
+from sgieval.rubrics.written.spec import DEFAULT_NAME
+from sgieval.schemas import Failure, Grade, Provenance, Status, Submission, TraceStep, Usage
 
 VERSION = version("sgieval")
 
@@ -36,7 +37,8 @@ def assemble(
     rulings: Mapping[str, Ruling],
     *,
     flags: Sequence[str],
-    account: Account,
+    trace: Sequence[TraceStep],
+    usage: Usage,
     provenance: Provenance,
 ) -> Grade:
     assessment = measurement.combine(rulings)
@@ -56,8 +58,9 @@ def assemble(
         official=as_json(assessment.official, "official"),
         flags=list(dict.fromkeys([*assessment.flags, *flags])),
         criteria=list(assessment.criteria),
+        trace=list(trace),
         provenance=provenance,
-        usage=account.usage,
+        usage=usage,
         error=error,
         metadata=submission.metadata,
     )
@@ -68,6 +71,8 @@ def failed(row: object, failure: Failure) -> Grade:
     fields: Mapping[str, Any] = dict(row) if isinstance(row, Submission | Mapping) else {}
     with suppress(InvalidSubmission):
         fields = to_fields(fields)
+    if isinstance(written := fields.get("rubric"), Mapping):
+        fields = {**fields, "rubric": written.get("name", DEFAULT_NAME)}
     named = {}
     for name, kinds in (("id", (str, int, float)), ("rubric", str), ("metadata", dict)):
         with suppress(InvalidSubmission):

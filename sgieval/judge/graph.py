@@ -1,58 +1,74 @@
 """The judge graph, which a submission enters when its measurement leaves something undecided.
 
-START -> judge (one branch per criterion and juror) -> check_evidence -> combine -> END
+START -> judge -> tally -> combine -> END
+                    |         ^
+                    +-> panel +      one branch per contested criterion, if the panel is on
+
+`judge` has one branch per criterion, juror and order. Each is the graph in `deliberation`.
 """
 
 import asyncio
 import operator
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import Annotated, NotRequired, TypedDict
+from dataclasses import dataclass
+from typing import Annotated, TypedDict
 
 from langgraph.graph import END, START, StateGraph
 from langgraph.types import Send
 
 from sgieval.errors import Outage
+from sgieval.judge.deliberation import deliberate
+from sgieval.judge.docket import Docket, Question, questions_of
 from sgieval.judge.endpoints import Endpoint
-from sgieval.judge.evidence import check_quotes
 from sgieval.judge.juror import Juror
 from sgieval.judge.jury import Ballot, tally
-from sgieval.judge.spending import Account, Budget
-from sgieval.judge.verdicts import Verdict
+from sgieval.judge.panel import rehear
+from sgieval.judge.spending import Budget
 from sgieval.rubrics.rubric import Inquiry, Ruling
-from sgieval.schemas import Failure
+from sgieval.schemas import TraceStep
 from sgieval.settings import Settings
-from sgieval.storage.replies import ReplyCache
+from sgieval.tools.memo import Memo
 
 
 class Hearing(TypedDict):
-    inquiries: dict[str, Inquiry]
-    account: Account
+    docket: Docket
     ballots: Annotated[list[Ballot], operator.add]
-    checked: NotRequired[list[Ballot]]
-    rulings: NotRequired[dict[str, Ruling]]
-    flags: NotRequired[list[str]]
+    rulings: Annotated[dict[str, Ruling], operator.or_]
+    flags: Annotated[list[str], operator.add]
+    trace: Annotated[list[TraceStep], operator.add]
 
 
-class Branch(TypedDict):
-    inquiry: Inquiry
+@dataclass(frozen=True)
+class _Branch:
+    docket: Docket
+    question: Question
     juror: Juror
-    account: Account
+
+
+@dataclass(frozen=True)
+class _Dispute:
+    docket: Docket
+    inquiry: Inquiry
+    ruling: Ruling
+    ballots: Sequence[Ballot]
 
 
 class JudgeGraph:
-    def __init__(self, endpoints: Sequence[Endpoint], settings: Settings, cache: ReplyCache | None) -> None:
+    def __init__(self, endpoints: Sequence[Endpoint], settings: Settings, memo: Memo) -> None:
         slots = asyncio.Semaphore(settings.concurrency)
         self._budget = Budget(settings.max_cost)
-        self._jurors = [Juror(endpoint, settings, cache, slots, self._budget) for endpoint in endpoints]
+        self._jurors = [Juror(endpoint, settings, memo, slots, self._budget) for endpoint in endpoints]
 
         graph = StateGraph(Hearing)
-        graph.add_node("judge", _judge, input_schema=Branch)
-        graph.add_node("check_evidence", _check_evidence)
+        graph.add_node("judge", _judge, input_schema=_Branch)
+        graph.add_node("tally", _tally)
+        graph.add_node("panel", self._panel, input_schema=_Dispute)
         graph.add_node("combine", _combine)
         graph.add_conditional_edges(START, self._branches, ["judge"])
-        graph.add_edge("judge", "check_evidence")
-        graph.add_edge("check_evidence", "combine")
+        graph.add_edge("judge", "tally")
+        graph.add_conditional_edges("tally", _disputes, ["panel", "combine"])
+        graph.add_edge("panel", "combine")
         graph.add_edge("combine", END)
         self._graph = graph.compile()
 
@@ -60,48 +76,62 @@ class JudgeGraph:
     def halted(self) -> Outage | None:
         return self._budget.refusal or next(filter(None, (juror.halted for juror in self._jurors)), None)
 
-    async def hear(
-        self, inquiries: Sequence[Inquiry], account: Account
-    ) -> tuple[dict[str, Ruling], list[str]]:
-        """The ruling on each inquiry, and the flags that they raise."""
-        by_name = {inquiry.criterion: inquiry for inquiry in inquiries}
-        hearing = await self._graph.ainvoke(Hearing(inquiries=by_name, account=account, ballots=[]))
-        return hearing["rulings"], hearing["flags"]
+    async def hear(self, docket: Docket) -> tuple[dict[str, Ruling], list[str], list[TraceStep]]:
+        """The ruling on each inquiry, the flags that they raise, and the trace."""
+        hearing = await self._graph.ainvoke(
+            Hearing(docket=docket, ballots=[], rulings={}, flags=[], trace=[])
+        )
+        return hearing["rulings"], hearing["flags"], hearing["trace"]
 
     async def _branches(self, state: Hearing) -> list[Send]:
+        docket = state["docket"]
         return [
-            Send("judge", Branch(inquiry=inquiry, juror=juror, account=state["account"]))
-            for inquiry in state["inquiries"].values()
+            Send("judge", _Branch(docket, question, juror))
+            for questions in map(questions_of, docket.inquiries)
             for juror in self._jurors
+            for question in questions
         ]
 
-
-async def _judge(state: Branch) -> dict[str, list[Ballot]]:
-    outcome: Verdict | Failure
-    try:
-        outcome = await state["juror"].verdict(state["inquiry"], state["account"])
-    except Outage as outage:
-        outcome = Failure.of(outage)
-    return {
-        "ballots": [Ballot(criterion=state["inquiry"].criterion, judge=state["juror"].name, outcome=outcome)]
-    }
+    async def _panel(self, state: _Dispute) -> dict[str, object]:
+        heard = await rehear(state.inquiry, state.ruling, state.ballots, self._jurors, state.docket)
+        return {
+            "rulings": {state.inquiry.criterion: heard.ruling},
+            "flags": heard.flags,
+            "trace": heard.trace,
+        }
 
 
-async def _check_evidence(state: Hearing) -> dict[str, list[Ballot]]:
-    checked = []
-    for ballot in state["ballots"]:
-        quotes = ballot.outcome.quotes if isinstance(ballot.outcome, Verdict) else ()
-        checked.append(
-            replace(ballot, evidence=check_quotes(quotes, state["inquiries"][ballot.criterion].exhibits))
-        )
-    return {"checked": checked}
+async def _judge(state: _Branch) -> dict[str, object]:
+    ballot = await deliberate(state.question, state.juror, state.docket)
+    return {"ballots": [ballot], "trace": ballot.trace}
+
+
+async def _tally(state: Hearing) -> dict[str, object]:
+    ballots, rulings, flags = _by_criterion(state), {}, []
+    for inquiry in state["docket"].inquiries:
+        rulings[inquiry.criterion], raised = tally(inquiry, ballots[inquiry.criterion])
+        flags += raised
+    return {"rulings": rulings, "flags": flags}
+
+
+async def _disputes(state: Hearing) -> list[Send] | str:
+    docket, rulings, ballots = state["docket"], state["rulings"], _by_criterion(state)
+    return [
+        Send("panel", _Dispute(docket, inquiry, rulings[inquiry.criterion], ballots[inquiry.criterion]))
+        for inquiry in docket.inquiries
+        if docket.panel and rulings[inquiry.criterion].criterion.contested
+    ] or "combine"
 
 
 async def _combine(state: Hearing) -> dict[str, object]:
-    rulings, flags = {}, []
-    for name, inquiry in state["inquiries"].items():
-        rulings[name], raised = tally(
-            inquiry, [ballot for ballot in state["checked"] if ballot.criterion == name]
-        )
-        flags += raised
-    return {"rulings": rulings, "flags": flags}
+    criteria = [ruling.criterion for ruling in state["rulings"].values()]
+    unverified = any(not item.verified for criterion in criteria for item in criterion.evidence)
+    contested = any(criterion.contested for criterion in criteria)
+    return {"flags": ["unverified_evidence"] * unverified + ["contested"] * contested}
+
+
+def _by_criterion(state: Hearing) -> dict[str, list[Ballot]]:
+    ballots = defaultdict(list)
+    for ballot in state["ballots"]:
+        ballots[ballot.criterion].append(ballot)
+    return ballots

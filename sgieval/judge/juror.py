@@ -1,12 +1,11 @@
-"""One judge model: from an inquiry to a verdict, through the cache and whatever its provider does."""
+"""One judge model: from a request to a verdict or calls, through the cache and its provider's faults."""
 
 import asyncio
-import hashlib
 import json
 import time
-from contextlib import suppress
-from dataclasses import replace
-from weakref import WeakValueDictionary
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any
 
 from tenacity import (
     AsyncRetrying,
@@ -17,17 +16,20 @@ from tenacity import (
 )
 
 from sgieval.errors import Outage
+from sgieval.judge.conversation import Call, Request
 from sgieval.judge.dialect import Dialect
+from sgieval.judge.docket import Allowance
 from sgieval.judge.endpoints import Endpoint
 from sgieval.judge.faults import Fault, diagnose
-from sgieval.judge.models import ChatModel, Reply, Request
-from sgieval.judge.prompts import estimate_tokens, write_brief
+from sgieval.judge.models import ChatModel, Reply
+from sgieval.judge.prompts import estimate_tokens
 from sgieval.judge.spending import Account, Budget, cost_of
-from sgieval.judge.verdicts import Unreadable, Verdict, read_verdict, reply_schema
-from sgieval.rubrics.rubric import Inquiry
+from sgieval.judge.verdicts import Unreadable, Verdict, read_verdict
+from sgieval.rubrics.scales import Scale
 from sgieval.schemas import Usage
 from sgieval.settings import Settings
-from sgieval.storage.replies import ReplyCache
+from sgieval.tools import clock
+from sgieval.tools.memo import Memo
 
 MAX_ASKS = 3
 TOKEN_GROWTH = 4
@@ -40,6 +42,18 @@ FAILURES_TO_HALT = 5
 _BACKOFF = wait_exponential_jitter(multiplier=0.5, max=30, jitter=0.5)
 
 
+@dataclass(frozen=True, kw_only=True)
+class Turn:
+    """A verdict, or else calls."""
+
+    text: str
+    verdict: Verdict | None
+    calls: Sequence[Call]
+    native: Mapping[str, Any]
+    tokens: int
+    """What it took when it was first asked for, so that a replay meets its budget at the same step."""
+
+
 class _Faulted(Exception):
     def __init__(self, fault: Fault) -> None:
         self.fault = fault
@@ -50,16 +64,15 @@ class Juror:
         self,
         endpoint: Endpoint,
         settings: Settings,
-        cache: ReplyCache | None,
+        memo: Memo,
         slots: asyncio.Semaphore,
         budget: Budget,
     ) -> None:
         self.name = endpoint.name
         self._endpoint, self._settings = endpoint, settings
-        self._cache, self._slots, self._budget = cache, slots, budget
+        self._memo, self._slots, self._budget = memo, slots, budget
         self._model = ChatModel(endpoint, settings.judge_timeout)
         self._dialect = Dialect()
-        self._asking: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self._failures = 0
         self._halt: tuple[float, Fault] | None = None
 
@@ -69,39 +82,43 @@ class Juror:
         halt = self._halt
         return self._outage(halt[1]) if halt and time.monotonic() < halt[0] else None
 
-    async def verdict(self, inquiry: Inquiry, account: Account) -> Verdict:
-        request = Request(
-            brief=write_brief(inquiry),
-            schema=reply_schema(inquiry.scale),
-            max_tokens=self._settings.judge_max_tokens,
-        )
-        key = hashlib.sha256(
-            repr((self._endpoint.identity, request.brief, request.schema)).encode()
-        ).hexdigest()
-        # Identical inquiries wait for the first, and then find its reply in the cache.
-        async with self._asking.setdefault(key, asyncio.Lock()) if self._cache else asyncio.Lock():
-            if self._cache and (stored := await asyncio.to_thread(self._cache.get, key)):
-                with suppress(ValueError):
-                    entry = json.loads(stored)
-                    verdict = read_verdict(entry["text"], inquiry.scale, request.brief.material)
-                    account.notes.update(entry["notes"])
-                    return verdict
-            notes: set[str] = set()
+    async def take_turn(
+        self, request: Request, scale: Scale, account: Account, allowance: Allowance, spent: str | None
+    ) -> Turn:
+        """`spent` names the budget that has just closed the tools, if one has."""
+
+        async def ask() -> dict[str, Any]:
+            notes = {f"{self.name}: its tools were closed at the budget of {spent}"} if spent else set()
             try:
-                text, verdict = await self._ask(request, inquiry, account, notes)
+                reply, tokens = await self._ask(request, scale, account, notes, spent)
             finally:
                 account.notes.update(notes)
-            if self._cache:
-                await asyncio.to_thread(
-                    self._cache.put, key, json.dumps({"text": text, "notes": sorted(notes)})
-                )
-            return verdict
+            calls = {"calls": [asdict(call) for call in reply.calls], "native": reply.native}
+            return {"text": reply.text, "notes": sorted(notes), "tokens": tokens} | (
+                calls if reply.calls else {}
+            )
+
+        def read(entry: dict[str, Any]) -> Turn:
+            calls = [Call(**call) for call in entry.get("calls", ())]
+            if calls and not request.takes_calls:
+                raise Unreadable("the tools are closed")
+            verdict = None if calls else read_verdict(entry["text"], scale, request.data)
+            account.notes.update(entry["notes"])
+            native, tokens = entry.get("native", {}), entry.get("tokens", 0)
+            return Turn(text=entry["text"], verdict=verdict, calls=calls, native=native, tokens=tokens)
+
+        key: tuple[object, ...] = (self._endpoint.identity, request.brief, request.schema)
+        if request.tools:
+            # Not whether they are closed: a replay takes no time, and must still end where the run did.
+            key += (request.tools, request.exchanges, allowance)
+        return await self._memo.recall((*key, *request.corrections), ask, read)
 
     async def _ask(
-        self, request: Request, inquiry: Inquiry, account: Account, notes: set[str]
-    ) -> tuple[str, Verdict]:
+        self, request: Request, scale: Scale, account: Account, notes: set[str], spent: str | None
+    ) -> tuple[Reply, int]:
         for _ in range(MAX_ASKS):
             reply = await self._call(request, account, notes)
+            tokens = reply.input_tokens + reply.output_tokens
             # Repair could complete a cut-off "score": 1 that was going to be 10.
             if reply.cut_off and not _is_whole_json(reply.text):
                 code, problem = (
@@ -111,24 +128,31 @@ class Juror:
                 request = replace(request, max_tokens=request.max_tokens * TOKEN_GROWTH)
                 notes.add(f"{self.name}: the token limit was raised after a reply was cut off")
                 continue
+            if reply.calls and request.takes_calls:
+                return reply, tokens
             try:
-                return reply.text, read_verdict(reply.text, inquiry.scale, request.brief.material)
+                read_verdict(reply.text, scale, request.data)
             except Unreadable as error:
-                code, problem = "judge_unreadable", str(error)
+                code, problem = "judge_unreadable", "it calls a tool" if reply.calls else str(error)
+                wanted = "Call a tool, or send" if request.takes_calls else "Send"
                 correction = (
-                    f"That reply cannot be used: {problem}. Send only the JSON object that was described."
+                    f"That reply cannot be used: {problem}. {wanted} only the JSON object that was described."
                 )
                 request = replace(request, corrections=[*request.corrections, (reply.text, correction)])
-        message = f"The judge {self.name} gave no usable verdict in {MAX_ASKS} replies: {problem}."
-        raise Outage(code, message, retryable=True, raw_reply=self._endpoint.redact(reply.text))
+            else:
+                return replace(reply, calls=()), tokens
+        when = f" after its budget of {spent}" if spent else ""
+        message = f"The judge {self.name} gave no usable verdict in {MAX_ASKS} replies{when}: {problem}."
+        raw_reply = self._endpoint.redact(reply.text)
+        raise Outage("judge_budget" if spent else code, message, retryable=True, raw_reply=raw_reply)
 
     async def _call(self, request: Request, account: Account, notes: set[str]) -> Reply:
-        worst_case = self._cost(request.brief.estimated_tokens, request.max_tokens)
+        worst_case = self._cost(request.estimated_tokens, request.max_tokens)
         # The slot is kept while waiting to retry, so that a rate limit slows the whole run.
-        async with self._slots, self._budget.allowance(worst_case or 0):
+        async with clock.queue_for(self._slots), clock.queue_for(self._budget.allowance(worst_case or 0)):
             reply, dialect = await self._call_adapting(request)
             if not reply.input_tokens:
-                sent, returned = request.brief.estimated_tokens, estimate_tokens(reply.text)
+                sent, returned = request.estimated_tokens, estimate_tokens(reply.text)
                 reply = replace(reply, input_tokens=sent, output_tokens=returned)
                 notes.add(f"{self.name}: it reports no usage, so its tokens are estimated")
             cost = self._cost(reply.input_tokens, reply.output_tokens)
@@ -152,6 +176,7 @@ class Juror:
                 ),
                 stop=stop_after_attempt(self._settings.judge_retries + 1),
                 wait=_wait,
+                sleep=clock.wait,
                 reraise=True,
             )
             try:
@@ -159,7 +184,7 @@ class Juror:
             except _Faulted as faulted:
                 fault = faulted.fault
                 simpler = fault.remedy == "adapt" and dialect.after_refusal(
-                    fault.message, self._endpoint.provider
+                    fault.message, self._endpoint.provider, request
                 )
                 if not simpler:
                     self._count_failure(fault)

@@ -1,29 +1,22 @@
 """One call to one chat model, through LangChain."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from langchain.chat_models import init_chat_model
-from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
+from langchain_core.messages import AIMessage
 from openai import LengthFinishReasonError
 
-from sgieval.errors import Outage
+from sgieval.errors import InvalidSubmission, Outage
+from sgieval.judge.conversation import Call, Request
 from sgieval.judge.dialect import Dialect
 from sgieval.judge.endpoints import Endpoint
-from sgieval.judge.prompts import Brief
-from sgieval.rubrics.intake import as_json
+from sgieval.rubrics.json_text import as_json
 
 _CUT_OFF = ("length", "max_tokens", "incomplete")
-
-
-@dataclass(frozen=True, kw_only=True)
-class Request:
-    brief: Brief
-    schema: dict[str, Any]
-    max_tokens: int
-    corrections: Sequence[tuple[str, str]] = ()
-    """Earlier replies, each with what was said back."""
+_MAX_CALLS = 50
+"""In one reply. A model that loops can write hundreds."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,6 +25,8 @@ class Reply:
     cut_off: bool
     input_tokens: int
     output_tokens: int
+    calls: Sequence[Call] = ()
+    native: Mapping[str, Any] = field(default_factory=dict)
 
 
 class ChatModel:
@@ -49,8 +44,10 @@ class ChatModel:
             raise Outage("judge_setup", message, retryable=False) from None
 
     async def reply(self, request: Request, dialect: Dialect) -> Reply:
+        model = self._model.bind_tools(list(request.tools)) if request.takes_calls else self._model
+        messages = request.messages(sees_pictures=dialect.pictures)
         try:
-            message = await self._model.ainvoke(_messages(request), **self._options(request, dialect))
+            message = await model.ainvoke(messages, **self._options(request, dialect))
         except LengthFinishReasonError as error:
             usage, text = error.completion.usage, error.completion.choices[0].message.content or ""
             tokens = (usage.prompt_tokens, usage.completion_tokens) if usage else (0, 0)
@@ -64,6 +61,8 @@ class ChatModel:
             cut_off=any(reason in _CUT_OFF for reason in reasons),
             input_tokens=counts["input_tokens"] if counts else 0,
             output_tokens=counts["output_tokens"] if counts else 0,
+            calls=_calls(message, len(request.exchanges)),
+            native=_native(message),
         )
 
     def _options(self, request: Request, dialect: Dialect) -> dict[str, Any]:
@@ -76,6 +75,8 @@ class ChatModel:
             options["max_tokens"] = request.max_tokens
         elif dialect.token_limit == "max_tokens":
             options["extra_body"] = {"max_tokens": request.max_tokens}  # LangChain would rename it.
+        if request.takes_calls:
+            return options  # A server that holds the reply to a schema leaves no way to call a tool.
         if dialect.output == "json_schema":
             schema = {"name": "verdict", "strict": True, "schema": request.schema}
             options["response_format"] = {"type": "json_schema", "json_schema": schema}
@@ -84,13 +85,26 @@ class ChatModel:
         return options
 
 
-def _messages(request: Request) -> list[BaseMessage]:
-    brief = request.brief
-    blocks: list[str | dict[str, Any]] = [
-        {"type": "image", "base64": image.data, "mime_type": image.media_type} for image in brief.images
-    ]
-    material = HumanMessage([*blocks, {"type": "text", "text": brief.material}] if blocks else brief.material)
-    messages = [SystemMessage(brief.system), material]
-    for reply, correction in request.corrections:
-        messages += [AIMessage(reply.strip() or "(nothing)"), HumanMessage(correction)]
-    return messages
+def _calls(message: AIMessage, turn: int) -> list[Call]:
+    calls: dict[str, Call] = {}
+    for number, call in enumerate([*message.tool_calls, *message.invalid_tool_calls][:_MAX_CALLS]):
+        try:
+            arguments = as_json(call["args"], "")
+        except InvalidSubmission as error:
+            arguments = str(error)
+        # Local servers may give no id, or the same one twice.
+        own = call["id"] if call["id"] and call["id"] not in calls else f"call_{turn}_{number}"
+        name = as_json(call["name"] or "unnamed", "")
+        calls[own] = Call(own, name, arguments if isinstance(arguments, dict) else str(arguments))
+    return list(calls.values())
+
+
+def _native(message: AIMessage) -> dict[str, Any]:
+    if not message.tool_calls:
+        return {}
+    extras = {name: value for name, value in message.additional_kwargs.items() if name != "tool_calls"}
+    try:
+        native: dict[str, Any] = as_json({"content": message.content, "extras": extras}, "")
+    except InvalidSubmission:
+        return {}
+    return native

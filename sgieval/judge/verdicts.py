@@ -1,4 +1,4 @@
-"""The form of a verdict, and reading one from whatever a judge replies."""
+"""Reading a verdict from whatever a judge replies."""
 
 import json
 import re
@@ -8,21 +8,24 @@ from typing import Any
 
 import json_repair
 
-from sgieval.rubrics.intake import as_json
+from sgieval.judge.forms import winners
+from sgieval.rubrics.json_text import as_json
 from sgieval.rubrics.response import without_thinking
-from sgieval.rubrics.scales import Checklist, Rating, Scale, YesNo
+from sgieval.rubrics.scales import Checklist, Levels, Preference, Rating, Scale, YesNo
 
 _MAX_REPAIRED_CHARS = 50_000
 _MAX_QUOTES = 5
 _MET = ("met", "correct", "equivalent", "verdict", "passed", "pass")
 _SCORE = ("score", "rating")
+_LEVEL = ("level", "label", "verdict", *_SCORE)
+_WINNER = ("winner", "better", "choice", "verdict")
 _REASON = ("reason", "rationale", "reasoning", "explanation")
 _YES_NO = {
     **dict.fromkeys(["true", "yes", "met", "correct", "pass", "1"], True),
     **dict.fromkeys(["false", "no", "not met", "unmet", "incorrect", "fail", "0"], False),
 }
 _LABELLED_LINE = re.compile(
-    rf"(?im)^[ *#-]*({'|'.join(_MET + _SCORE)})[* ]*:[* ]*([\w./ ]{{1,20}}?)[*. ]*$",
+    rf"(?im)^[ *#-]*({'|'.join(_MET + _LEVEL + _WINNER)})[* ]*:[* ]*([\w./ ]{{1,20}}?)[*. ]*$",
 )
 _FENCE = re.compile(r"\A```\w*|```\Z")
 _OBJECT_TOKEN = re.compile(r'"(?:[^"\\\n]|\\.)*+"|[{}]')
@@ -38,40 +41,6 @@ class Verdict:
     reason: str
     quotes: Sequence[str] = ()
     marks: Sequence[bool] = ()
-
-
-def reply_schema(scale: Scale) -> dict[str, Any]:
-    """The reason comes first, so that the verdict can follow from it."""
-    match scale:
-        case YesNo():
-            decision: dict[str, Any] = {"met": {"type": "boolean"}}
-        case Rating(low, high):
-            decision = {"score": {"type": "integer", "enum": list(range(low, high + 1))}}
-        case Checklist(length):
-            item = _object({"item": {"type": "string"}, "met": {"type": "boolean"}})
-            bounds = {"minItems": length, "maxItems": length} if length else {"minItems": 1}
-            decision = {"items": {"type": "array", "items": item, **bounds}}
-    quotes = {"type": "array", "items": {"type": "string"}, "maxItems": 3}
-    return _object({"reason": {"type": "string"}, "quotes": quotes, **decision})
-
-
-def reply_format(scale: Scale) -> str:
-    match scale:
-        case YesNo():
-            decision = '"met": true if the criterion is met, and false if it is not'
-        case Rating(low, high):
-            decision = f'"score": a whole number from {low} to {high}'
-        case Checklist(length):
-            count = (
-                f"exactly {length} objects, in the order given" if length else "objects, one for each item"
-            )
-            decision = f'"items": a list of {count}, each with "item" (a few words) and "met" (true or false)'
-    return (
-        "Reply with one JSON object and nothing else. Its keys are:\n"
-        '- "reason": your reasoning, in a sentence or two\n'
-        '- "quotes": a list of up to three short passages that decide it, copied exactly from the material\n'
-        f"- {decision}"
-    )
 
 
 def read_verdict(reply: str, scale: Scale, material: str) -> Verdict:
@@ -90,15 +59,6 @@ def read_verdict(reply: str, scale: Scale, material: str) -> Verdict:
     if len({(verdict.score, *verdict.marks) for verdict in verdicts}) > 1:
         raise Unreadable("it holds verdicts that disagree")
     return verdicts[-1]
-
-
-def _object(properties: dict[str, Any]) -> dict[str, Any]:
-    return {
-        "type": "object",
-        "properties": properties,
-        "required": [*properties],
-        "additionalProperties": False,
-    }
 
 
 def _candidates(reply: str) -> Iterator[tuple[str, dict[str, Any]]]:
@@ -145,8 +105,11 @@ def _on_scale(fields: dict[str, Any], scale: Scale) -> Verdict:
     if len(fields) == 1 and isinstance(wrapped := next(iter(fields.values())), dict):
         fields = wrapped
     reason = str(_field(fields, _REASON) or "")
-    listed = _field(fields, ("quotes",))
-    quotes = [quote for quote in listed if isinstance(quote, str)] if isinstance(listed, list) else []
+    listed = _field(fields, ("quotes", "quote", "evidence"))
+    listed = listed if isinstance(listed, list) else [listed]
+    # A quotation in another shape must not slip past the check.
+    texts = (_field(quote, ("quote", "text")) if isinstance(quote, dict) else quote for quote in listed)
+    quotes = [str(text) for text in texts if text is not None and str(text).strip()]
     marks: list[bool] = []
     match scale:
         case YesNo():
@@ -169,12 +132,25 @@ def _on_scale(fields: dict[str, Any], scale: Scale) -> Verdict:
                 for number, (mark, item) in enumerate(zip(marks, items, strict=True), 1)
             )
             score, reason = sum(marks) / len(marks), "\n".join([reason, *lines]).strip()
+        case Levels(levels):
+            score = _chosen(fields, _LEVEL, {level.label: level.score for level in levels})
+        case Preference():
+            score = _chosen(fields, _WINNER, winners(scale))
     return Verdict(score=score, reason=reason, quotes=quotes[:_MAX_QUOTES], marks=marks)
 
 
 def _field(fields: dict[str, Any], names: Sequence[str]) -> Any:
     lowered = {key.strip().lower(): value for key, value in fields.items()}
     return next((lowered[name] for name in names if name in lowered), None)
+
+
+def _chosen(fields: dict[str, Any], names: Sequence[str], scores: dict[str, float]) -> float:
+    given = _field(fields, names)
+    said = "" if given is None else " ".join(str(given).lower().split())
+    for label, score in scores.items():
+        if label.lower() in (said, re.sub(r"^(?:candidate|opinion)[ _]", "", said)):
+            return score
+    raise Unreadable(f'"{names[0]}" must be one of: {", ".join(scores)}')
 
 
 def _yes_or_no(fields: dict[str, Any]) -> bool:

@@ -18,10 +18,17 @@ class Figures:
     _official: dict[str, tuple[int, float]] = field(default_factory=dict)
     _questions: dict[int, Samples] = field(default_factory=dict)
     _binary: bool = True
+    juried: int = 0
+    """Criteria on which at least two jurors voted."""
+    _agreement: float = 0
 
     def add(self, grade: Grade) -> None:
         self.statuses[grade.status] += 1
         self.flags.update(grade.flags)
+        for criterion in grade.criteria:
+            if criterion.agreement is not None:
+                self.juried += 1
+                self._agreement += criterion.agreement
         for name, value in grade.official.items():
             if value is None or isinstance(value, int | float):
                 count, total = self._official.get(name, (0, 0))
@@ -44,6 +51,10 @@ class Figures:
     def mean(self) -> float | None:
         """Of the rows that have a score."""
         return sum(total for _, total in self._questions.values()) / self.scored if self._questions else None
+
+    @property
+    def agreement(self) -> float | None:
+        return self._agreement / self.juried if self.juried else None
 
     @property
     def interval(self) -> tuple[float, float] | None:

@@ -67,6 +67,9 @@ def _lines(figures: Figures) -> Iterator[tuple[str, str]]:
         "rows",
         ", ".join(f"{figures.statuses[name]:,} {name}" for name in ("graded", "partial", "error", "invalid")),
     )
+    if figures.agreement is not None:
+        criteria = "1 criterion" if figures.juried == 1 else f"{figures.juried:,} criteria"
+        yield "jury", f"agreement {figures.agreement:.3f} over {criteria}"
     if figures.flags:
         yield "flags", ", ".join(f"{count:,} {flag}" for flag, count in figures.flags.most_common())
 

@@ -53,6 +53,11 @@ def _listed(value: object) -> object:
     return [] if value is None else value
 
 
+def _at_commas(value: object) -> object:
+    value = unpacked(value)
+    return [item.strip() for item in value.split(",") if item.strip()] if isinstance(value, str) else value
+
+
 def _one_or_many(value: object) -> object:
     if isinstance(value, dict):
         raise ValueError("should be a string, a number or a list of them, not an object")
@@ -64,6 +69,20 @@ Lines = Annotated[list[Text], BeforeValidator(_listed, json_schema_input_type=li
 """A list, a list saved as text, or one item a line."""
 Tolerance = Annotated[float, Field(ge=0, lt=1)]
 one_or_many = BeforeValidator(_one_or_many, json_schema_input_type=str | float | list[str | float])
+comma_separated = BeforeValidator(_at_commas, json_schema_input_type=list[str] | str)
+
+
+def as_text(value: object, indent: str = "") -> str:
+    """A structure as indented lines. JSON would escape quotes and backslashes, which a judge then quotes."""
+    if not isinstance(value, Mapping | list):
+        return "" if value is None else str(value)
+    pairs = (
+        ((f"{k}:", v) for k, v in value.items()) if isinstance(value, Mapping) else (("-", v) for v in value)
+    )
+    return "\n".join(
+        indent + label + ("\n" if isinstance(item, Mapping | list) else " ") + as_text(item, indent + "  ")
+        for label, item in pairs
+    )
 
 
 def numbered(lines: list[str]) -> str:

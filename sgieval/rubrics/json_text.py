@@ -1,10 +1,16 @@
-"""One row of JSON, from a file or a request, as Python and pandas really write it."""
+"""JSON as Python and pandas really write it, and values made fit to be written as strict JSON."""
 
 import json
+import math
 import re
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from pydantic import BaseModel
 
 from sgieval.errors import InvalidSubmission
 from sgieval.limits import MAX_NESTING
+from sgieval.tools.text import encodable
 
 DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
 """It takes raw tabs in strings, and NaN for a missing value."""
@@ -35,3 +41,21 @@ def check_decoded(text: str) -> None:
     """Refuse text, read with `surrogateescape`, that held bytes of another encoding."""
     if not text.isascii() and _UNDECODED.search(text):
         raise InvalidSubmission(None, "it is not UTF-8 text. Save the file as UTF-8")
+
+
+def as_json(value: Any, field: str, depth: int = 0) -> Any:
+    """A value that can be written as strict JSON in UTF-8, or a refusal if it is nested too deep."""
+    if isinstance(value, str):
+        return encodable(value)
+    if value is None or isinstance(value, int | BaseModel):
+        return value
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if depth == MAX_NESTING:
+        raise InvalidSubmission(field, f"is nested more than {MAX_NESTING} levels deep")
+    if isinstance(value, Mapping):
+        return {as_json(str(key), field): as_json(item, field, depth + 1) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [as_json(item, field, depth + 1) for item in value]
+    unpack: Callable[[], Any] | None = getattr(value, "tolist", None)  # NumPy's arrays and scalars.
+    return as_json(unpack(), field, depth + 1) if unpack else str(value)

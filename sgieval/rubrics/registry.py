@@ -14,6 +14,8 @@ _BUILT_IN = {
     "dry_experiment": "sgieval.rubrics.dry_experiment.rubric:DRY_EXPERIMENT",
     "deep_research": "sgieval.rubrics.deep_research.rubric:DEEP_RESEARCH",
     "experimental_reasoning": "sgieval.rubrics.experimental_reasoning.rubric:EXPERIMENTAL_REASONING",
+    "healthbench": "sgieval.rubrics.healthbench.rubric:HEALTHBENCH",
+    "pairwise": "sgieval.rubrics.pairwise.rubric:PAIRWISE",
     "wet_experiment": "sgieval.rubrics.wet_experiment.rubric:WET_EXPERIMENT",
 }
 
@@ -31,11 +33,9 @@ def rubric_names() -> list[str]:
 
 @cache
 def find_rubric(name: str) -> Rubric[Any, Any]:
-    entry = _entries().get(name) or _entries().get("_".join(name.lower().replace("-", " ").split()))
+    entry = _entries().get(name) or _entries().get(canonical(name))
     if entry is None:
-        raise InvalidSubmission(
-            "rubric", f"there is no {name[:80]!r}. Use one of: {', '.join(rubric_names())}"
-        )
+        raise no_such_rubric(name, rubric_names())
     try:
         rubric = entry.load()
         if not isinstance(rubric, Rubric):
@@ -47,14 +47,9 @@ def find_rubric(name: str) -> Rubric[Any, Any]:
     return rubric
 
 
-def describe(name: str) -> dict[str, Any]:
-    """What a user needs in order to write a submission for a rubric."""
-    rubric = find_rubric(name)
-    return {
-        "name": rubric.name,
-        "version": rubric.version,
-        "summary": rubric.summary,
-        "reference_schema": rubric.reference.model_json_schema(),
-        "params_schema": rubric.params.model_json_schema(),
-        "example": {"rubric": rubric.name, **rubric.example},
-    }
+def canonical(name: str) -> str:
+    return "_".join(name.lower().replace("-", " ").split())
+
+
+def no_such_rubric(name: str, names: list[str]) -> InvalidSubmission:
+    return InvalidSubmission("rubric", f"there is no {name[:80]!r}. Use one of: {', '.join(names)}")

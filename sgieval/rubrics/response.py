@@ -52,6 +52,11 @@ class Response:
             return True
         return says_nothing(_ANSWER_TAG.sub(" ", text))
 
+    @property
+    def is_blank(self) -> bool:
+        """Empty, and no refusal either. Where the criteria are open, declining can be the right response."""
+        return self.is_empty and (self.text.startswith("[Error]") or not _REFUSAL.search(self.text.lower()))
+
 
 def read_response(submission: Submission) -> Response:
     text, still_thinking = without_thinking(submission.response or "")

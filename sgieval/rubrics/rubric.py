@@ -6,18 +6,21 @@ from functools import cache
 from importlib.resources import files
 from typing import Any, Generic, TypeVar
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from sgieval.rubrics.images import Image
 from sgieval.rubrics.scales import Scale
 from sgieval.schemas import Criterion, Submission
-from sgieval.tools.sandbox.pool import Session
+from sgieval.tools.agent.tool import Kit
+from sgieval.tools.toolbox import Workbench
 
 
 class Params(BaseModel):
     """A rubric's options. A misspelt one is refused, since ignoring it would change scores unseen."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    panel: bool = Field(default=False, description="Send each criterion that splits the jury to a panel.")
 
 
 ReferenceT = TypeVar("ReferenceT", bound=BaseModel)
@@ -49,6 +52,12 @@ class Inquiry:
     """Whether `score` depends on it. If not, its failure leaves the status alone."""
     why: str = ""
     """What stopped the rules from deciding. It is shown when there is no judge."""
+    tools: Sequence[Kit] = ()
+    """What the judge may use: "python", "files", "search" and "url"."""
+
+    @property
+    def reads_files(self) -> bool:
+        return "python" in self.tools or "files" in self.tools
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,8 +90,8 @@ class Measurement:
     inquiries: Sequence[Inquiry] = ()
 
 
-Trial = Callable[[Session], Awaitable[Measurement]]
-"""What `measure` returns if it has to run code. It is called once a sandbox slot is free."""
+Trial = Callable[[Workbench], Awaitable[Measurement]]
+"""What `measure` returns if it needs a tool, such as the sandbox."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -23,4 +23,28 @@ class Checklist:
     length: int | None = None
 
 
-Scale = YesNo | Rating | Checklist
+@dataclass(frozen=True)
+class Level:
+    label: str
+    score: float
+    meaning: str = ""
+
+
+@dataclass(frozen=True)
+class Levels:
+    """One of several labels."""
+
+    levels: tuple[Level, ...]
+
+
+@dataclass(frozen=True)
+class Preference:
+    """Whether the exhibit `response` or the exhibit `reference` is better. It is asked in both orders.
+
+    The judge knows them only as candidates A and B.
+    """
+
+    ties: bool = True
+
+
+Scale = YesNo | Rating | Checklist | Levels | Preference

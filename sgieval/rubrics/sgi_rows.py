@@ -14,7 +14,13 @@ _RESPONSES = ("model_answer_with_thinking", "generated_idea_text", "model_answer
 _LOGGED = ("model_answer", PARSED, "generated_data")
 _METADATA = ("discipline", "direction", "type", "function_type", "image_type")
 _KEPT = ("id", "question", "attachments", "params", "finish_reason")
+_IDEA_COLUMNS = (
+    "core_idea keywords implementation_steps implementation_order related_work related_work_test "
+    "existing_solutions challenge limitation motivation task_objective data evaluation_metrics "
+    "expected_outcome"
+).split()
 _REFERENCES = {
+    "idea_generation": {name: name for name in _IDEA_COLUMNS},
     "experimental_reasoning": {"options": "options", "answer": "answer", "steps": "steps"},
     "wet_experiment": {"protocol": "answer", "action_pool": "action_pool"},
     "dry_experiment": {name: name for name in ("incomplete_main_code", "incomplete_functions", "tests")},
@@ -55,9 +61,10 @@ def from_sgi_row(row: Mapping[str, Any], task: str) -> dict[str, Any]:
     if rubric == "answer":
         fields["reference"] = row.get("answer")
     else:
-        columns = _REFERENCES.get(rubric, {}) if isinstance(rubric, str) else {}
+        task = rubric if isinstance(rubric, str) and rubric in _REFERENCES else task
+        columns = _REFERENCES[task]
         fields["reference"] = {name: row[column] for name, column in columns.items() if column in row}
-    if rubric == "dry_experiment":
+    if task == "dry_experiment" and rubric != "answer":
         fields["reference"].setdefault("tests", _unit_tests(row))
     if images := _images(row.get("images")):
         fields["attachments"] = [_attachment(image, number) for number, image in enumerate(images, 1)]

@@ -1,35 +1,10 @@
 import json
-import re
-import subprocess
-import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
-
-import httpx
-import pytest
 
 from tests.machine import require
 from tests.samples import judged, parity, ruled
 from tests.scripted_judge import Refuse, approve
-
-
-@pytest.fixture
-def serve():
-    """Start `sgieval serve` with the settings as the test has left them."""
-    processes = []
-
-    def start():
-        command = [sys.executable, "-m", "sgieval", "serve", "--port", "0"]
-        processes.append(
-            subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
-        )
-        url = next(found[0] for line in processes[-1].stderr if (found := re.search(r"http://[\d.:]+", line)))
-        return httpx.Client(base_url=url, timeout=120, trust_env=False)
-
-    yield start
-    for process in processes:
-        process.kill()
-        process.communicate()
 
 
 def test_post_grade_takes_submissions_and_sgi_bench_rows(serve):
@@ -66,9 +41,11 @@ def test_the_documented_examples_grade(serve):
     body = client.get("/openapi.json").json()["paths"]["/grade"]["post"]["requestBody"]
     examples = body["content"]["application/json"]["examples"]
     assert list(examples) == [rubric["name"] for rubric in client.get("/rubrics").json()]
-    assert {client.post("/grade", json=each["value"]).json()["status"] for each in examples.values()} == {
-        "graded"
+    statuses = {
+        name: client.post("/grade", json=each["value"]).json()["status"] for name, each in examples.items()
     }
+    assert set(statuses.values()) == {"graded", "partial"}
+    assert {name for name, status in statuses.items() if status == "partial"} == {"healthbench", "pairwise"}
     assert client.get("/docs").status_code == 200
 
 

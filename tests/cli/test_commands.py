@@ -90,7 +90,7 @@ def test_a_wrong_setting_is_named(grade_file, monkeypatch, name, value):
     assert (run.code, name in run.stderr) == (2, True)
 
 
-def test_each_listed_rubric_shows_an_example_that_grades(cli, grade):
+def test_each_listed_rubric_shows_an_example_that_grades(cli, grade, judge):
     require("local")
     names = [line.split()[0] for line in cli("rubrics").stdout.splitlines()]
     assert {"answer", "deep_research", "experimental_reasoning", "wet_experiment"} <= {*names}

@@ -24,7 +24,7 @@ from sgieval.rubrics.source.code import (
 )
 from sgieval.rubrics.source.running import Seconds, attached_files
 from sgieval.schemas import Criterion, Evidence
-from sgieval.tools.sandbox.pool import Session
+from sgieval.tools.toolbox import Workbench
 
 _INDENT = "    "
 
@@ -75,8 +75,9 @@ def measure(case: Case[Tests, CodeParams]) -> Measurement | Trial:
         return _measurement(response, "", [])
     program = _program(code, reference, prompt).encode()
 
-    async def trial(session: Session) -> Measurement:
-        outcomes = await run_tests(session, {**files, SOLUTION: program}, checks, case.params.timeout)
+    async def trial(bench: Workbench) -> Measurement:
+        async with bench.session() as session:
+            outcomes = await run_tests(session, {**files, SOLUTION: program}, checks, case.params.timeout)
         if not outcomes:
             raise InvalidSubmission("reference.tests", "holds no assert, test function or check(candidate)")
         return _measurement(response, code, outcomes)

@@ -31,7 +31,7 @@ from sgieval.rubrics.source.code import EXTRACTED_CHARS, code_blocks, is_same_pr
 from sgieval.rubrics.source.running import Seconds, attached_files, traceback_of
 from sgieval.schemas import Criterion, Evidence, Text
 from sgieval.tools.sandbox.jobs import Execution
-from sgieval.tools.sandbox.pool import Session
+from sgieval.tools.toolbox import Workbench
 
 _WORDING, _DIGITS = "wording", "official_match"
 _SHOWN_CHARS = 8000
@@ -84,14 +84,15 @@ def measure(case: Case[Task, DryParams]) -> Measurement | Trial:
         return _compare(case, response, code, _Runs(ours=[], theirs=[]), [])
     is_same = bool(program and upstream and is_same_program(program, upstream))
 
-    async def trial(session: Session) -> Measurement:
-        bench = Bench(session=session, task=tree, files=files, seconds=case.params.timeout)
+    async def trial(workbench: Workbench) -> Measurement:
+        async with workbench.session() as session:
+            bench = Bench(session=session, task=tree, files=files, seconds=case.params.timeout)
 
-        async def run_tests(source: str) -> list[Execution]:
-            return [await bench.run(source, test.setup, number) for number, test in enumerate(task.tests)]
+            async def run_tests(source: str) -> list[Execution]:
+                return [await bench.run(source, test.setup, number) for number, test in enumerate(task.tests)]
 
-        ours = await run_tests(program) if program else []
-        theirs = ours if is_same else await run_tests(upstream) if upstream else []
+            ours = await run_tests(program) if program else []
+            theirs = ours if is_same else await run_tests(upstream) if upstream else []
         flags = ["official_approximate"] * approximate
         return await asyncio.to_thread(_compare, case, response, code, _Runs(ours=ours, theirs=theirs), flags)
 

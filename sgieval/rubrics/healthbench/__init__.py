@@ -1,0 +1,1 @@
+"""Rows that bring their own list of criteria with points, as HealthBench does."""

@@ -1,0 +1,1 @@
+"""Rubrics that users write, in YAML or JSON."""

@@ -1,0 +1,1 @@
+"""Reading PDFs with PyMuPDF, in processes of their own."""
