@@ -14,7 +14,7 @@ MAX_NESTING = 64
 MAX_PDF_PAGES = 3000
 MAX_PDF_TEXT_CHARS = 20_000_000
 MAX_PDF_SECONDS = 90
-"""For one request: the text of the whole file, one page's layout, or one picture."""
+"""Of processor time, for one request: the text of the whole file, one page's layout, or one picture."""
 MAX_PDF_BYTES_IN_MEMORY = 2 * 2**30
 
 MAX_DOWNLOAD_BYTES = 32 * 2**20

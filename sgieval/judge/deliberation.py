@@ -127,6 +127,8 @@ async def _ask(state: _State) -> dict[str, object]:
             )
     except (Outage, TimeoutError) as error:
         return {"failure": sitting.failure(error)}
+    if turn.was_forced:
+        sitting.docket.bench.flags.add("budget_reached")
     return {"request": request, "turn": turn, "tokens": turn.tokens}
 
 

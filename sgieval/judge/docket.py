@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from sgieval.judge.evidence import Source
+from sgieval.judge.prompts import clip
 from sgieval.judge.spending import Account
 from sgieval.rubrics.rubric import Inquiry, Params
 from sgieval.rubrics.scales import Preference
@@ -57,7 +58,7 @@ class Question:
 def questions_of(inquiry: Inquiry) -> list[Question]:
     """One, or for a comparison one in each order."""
     exhibits = inquiry.exhibits
-    sources = [Source(name, text) for name, text in exhibits.items()]
+    sources = [Source(name, clip(text)) for name, text in exhibits.items()]
     if not isinstance(inquiry.scale, Preference):
         return [Question(inquiry=inquiry, order=None, sources=sources)]
     shared = {name: text for name, text in exhibits.items() if name not in ("response", "reference")}

@@ -52,6 +52,8 @@ class Turn:
     native: Mapping[str, Any]
     tokens: int
     """What it took when it was first asked for, so that a replay meets its budget at the same step."""
+    was_forced: bool
+    """A budget had closed the tools."""
 
 
 class _Faulted(Exception):
@@ -94,7 +96,7 @@ class Juror:
             finally:
                 account.notes.update(notes)
             calls = {"calls": [asdict(call) for call in reply.calls], "native": reply.native}
-            return {"text": reply.text, "notes": sorted(notes), "tokens": tokens} | (
+            return {"text": reply.text, "notes": sorted(notes), "tokens": tokens, "forced": bool(spent)} | (
                 calls if reply.calls else {}
             )
 
@@ -104,8 +106,14 @@ class Juror:
                 raise Unreadable("the tools are closed")
             verdict = None if calls else read_verdict(entry["text"], scale, request.data)
             account.notes.update(entry["notes"])
-            native, tokens = entry.get("native", {}), entry.get("tokens", 0)
-            return Turn(text=entry["text"], verdict=verdict, calls=calls, native=native, tokens=tokens)
+            return Turn(
+                text=entry["text"],
+                verdict=verdict,
+                calls=calls,
+                native=entry.get("native", {}),
+                tokens=entry.get("tokens", 0),
+                was_forced=entry.get("forced", False),
+            )
 
         key: tuple[object, ...] = (self._endpoint.identity, request.brief, request.schema)
         if request.tools:

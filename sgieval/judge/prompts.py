@@ -38,7 +38,7 @@ def estimate_tokens(text: str) -> int:
 
 
 def write_brief(inquiry: Inquiry, *, tool_steps: int = 0) -> Brief:
-    exhibits = {name: _clip(text) for name, text in inquiry.exhibits.items() if text.strip()}
+    exhibits = {name: clip(text) for name, text in inquiry.exhibits.items() if text.strip()}
     # No text can hold its own hash, so none can close its tag. A random mark would defeat the cache.
     mark = hashlib.sha256(repr(exhibits).encode()).hexdigest()[:16]
     reply, request = reply_format(inquiry.scale), "Now give your verdict on the criterion, as JSON."
@@ -60,6 +60,6 @@ def _tagged(name: str, text: str, mark: str) -> str:
     return f"<{name}-{mark}>\n{text}\n</{name}-{mark}>"
 
 
-def _clip(text: str) -> str:
+def clip(text: str) -> str:
     half, left_out = MAX_EXHIBIT_CHARS // 2, len(text) - MAX_EXHIBIT_CHARS
     return text if left_out <= 0 else f"{text[:half]}\n[{left_out} characters are left out]\n{text[-half:]}"

@@ -12,20 +12,24 @@ from sgieval.judge.forms import winners
 from sgieval.rubrics.json_text import as_json
 from sgieval.rubrics.response import without_thinking
 from sgieval.rubrics.scales import Checklist, Levels, Preference, Rating, Scale, YesNo
+from sgieval.tools.text import words
 
 _MAX_REPAIRED_CHARS = 50_000
-_MAX_QUOTES = 5
+_MAX_QUOTES = 20
+"""Three are asked for."""
+_QUOTES = ("quotes", "quote", "quotations", "evidence", "citations")
 _MET = ("met", "correct", "equivalent", "verdict", "passed", "pass")
 _SCORE = ("score", "rating")
 _LEVEL = ("level", "label", "verdict", *_SCORE)
 _WINNER = ("winner", "better", "choice", "verdict")
+_DECISIONS = (*_MET, *_LEVEL, *_WINNER)
 _REASON = ("reason", "rationale", "reasoning", "explanation")
 _YES_NO = {
     **dict.fromkeys(["true", "yes", "met", "correct", "pass", "1"], True),
     **dict.fromkeys(["false", "no", "not met", "unmet", "incorrect", "fail", "0"], False),
 }
 _LABELLED_LINE = re.compile(
-    rf"(?im)^[ *#-]*({'|'.join(_MET + _LEVEL + _WINNER)})[* ]*:[* ]*([\w./ ]{{1,20}}?)[*. ]*$",
+    rf"(?im)^[ *#-]*({'|'.join(_DECISIONS)})[* ]*:[* ]*([\w./ ]{{1,20}}?)[*. ]*$",
 )
 _FENCE = re.compile(r"\A```\w*|```\Z")
 _OBJECT_TOKEN = re.compile(r'"(?:[^"\\\n]|\\.)*+"|[{}]')
@@ -47,8 +51,9 @@ def read_verdict(reply: str, scale: Scale, material: str) -> Verdict:
     """The one verdict in a reply. One that the judge only repeats from the material does not count."""
     verdicts = []
     problem = Unreadable("it holds no JSON verdict of its own")
-    for source, fields in _candidates(reply):
-        if re.search(rf"{re.escape(source)}(?!\w)", material):
+    shown = _spelt(material)
+    for signs, fields in _candidates(reply):
+        if any(_spelt(sign) in shown for sign in signs):
             continue
         try:
             verdicts.append(_on_scale(as_json(fields, "reply"), scale))
@@ -61,14 +66,28 @@ def read_verdict(reply: str, scale: Scale, material: str) -> Verdict:
     return verdicts[-1]
 
 
-def _candidates(reply: str) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Each thing in a reply that may be a verdict: its text, and its fields."""
+def _spelt(text: str) -> str:
+    """Its words alone, since a judge that repeats a text changes its spacing and markup."""
+    return f" {' '.join(words(text))} "
+
+
+def _decisions(fields: dict[str, Any]) -> list[str]:
+    if len(fields) == 1 and isinstance(wrapped := next(iter(fields.values())), dict):
+        fields = wrapped
+    return [f"{key} {value}" for key, value in fields.items() if key.strip().lower() in _DECISIONS]
+
+
+def _candidates(reply: str) -> Iterator[tuple[list[str], dict[str, Any]]]:
+    """Each thing in a reply that may be a verdict: what would show it to be a repeat, and its fields.
+
+    Among prose, it is enough that the material states the same decision. The judge is then asked again.
+    """
     try:
         whole = json.loads(bare := _FENCE.sub("", reply.strip()).strip(), strict=False)
     except (ValueError, RecursionError):
         whole = None
     if isinstance(whole, dict):
-        yield bare, whole
+        yield [bare], whole
         return
     reply = without_thinking(reply)[0][-_MAX_REPAIRED_CHARS:]
     prose, position = [], 0
@@ -80,12 +99,12 @@ def _candidates(reply: str) -> Iterator[tuple[str, dict[str, Any]]]:
         except (ValueError, RecursionError):
             continue
         if isinstance(fields, dict):
-            yield reply[start:end], fields
+            yield [reply[start:end], *_decisions(fields)], fields
     rest = "".join([*prose, reply[position:]])
     for line in _LABELLED_LINE.finditer(rest):
-        yield line[0].strip(), {line[1]: line[2], "reason": rest.replace(line[0], "").strip()}
+        yield [line[0]], {line[1]: line[2], "reason": rest.replace(line[0], "").strip()}
     if not prose and re.fullmatch(r"(?i)\d{1,3}|yes|no", bare := rest.strip(" .*")):
-        yield f"\0{bare}", {"score" if bare.isdigit() else "met": bare}
+        yield [], {"score" if bare.isdigit() else "met": bare}
 
 
 def _objects(text: str) -> Iterator[tuple[int, int]]:
@@ -105,11 +124,9 @@ def _on_scale(fields: dict[str, Any], scale: Scale) -> Verdict:
     if len(fields) == 1 and isinstance(wrapped := next(iter(fields.values())), dict):
         fields = wrapped
     reason = str(_field(fields, _REASON) or "")
-    listed = _field(fields, ("quotes", "quote", "evidence"))
-    listed = listed if isinstance(listed, list) else [listed]
-    # A quotation in another shape must not slip past the check.
-    texts = (_field(quote, ("quote", "text")) if isinstance(quote, dict) else quote for quote in listed)
-    quotes = [str(text) for text in texts if text is not None and str(text).strip()]
+    quotes = list(dict.fromkeys(_quotes([_field(fields, [name]) for name in _QUOTES])))
+    if len(quotes) > _MAX_QUOTES:
+        raise Unreadable('"quotes" must hold at most three passages')
     marks: list[bool] = []
     match scale:
         case YesNo():
@@ -136,12 +153,22 @@ def _on_scale(fields: dict[str, Any], scale: Scale) -> Verdict:
             score = _chosen(fields, _LEVEL, {level.label: level.score for level in levels})
         case Preference():
             score = _chosen(fields, _WINNER, winners(scale))
-    return Verdict(score=score, reason=reason, quotes=quotes[:_MAX_QUOTES], marks=marks)
+    return Verdict(score=score, reason=reason, quotes=quotes, marks=marks)
 
 
 def _field(fields: dict[str, Any], names: Sequence[str]) -> Any:
     lowered = {key.strip().lower(): value for key, value in fields.items()}
     return next((lowered[name] for name in names if name in lowered), None)
+
+
+def _quotes(value: object) -> list[str]:
+    """In whatever shape they come, so that none slips past the check."""
+    if isinstance(value, list):
+        return [quote for item in value for quote in _quotes(item)]
+    if isinstance(value, dict):  # Such as a source with its passage.
+        named = _field(value, ("quote", "text", "excerpt", "passage"))
+        return _quotes(named) or sorted(_quotes(list(value.values())), key=len)[-1:]
+    return [] if value is None or not str(value).strip() else [str(value)]
 
 
 def _chosen(fields: dict[str, Any], names: Sequence[str], scores: dict[str, float]) -> float:

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from sgieval.schemas import Criterion, Evidence, Submission
+from sgieval.tools.text import keywords, words
 
 QUOTE_CHARS = 300
 """How much of a text a rationale or a quotation repeats."""
@@ -35,6 +36,13 @@ _REFUSAL = re.compile(
     r"|(?:i can(?:not|['’]?t)|(?:i['’]m|i am) (?:unable|not able) to) (?:answer|help|solve|assist|provide))"
     r"(?:(?!\b(?:but|though|however)\b)[^\d=:;,])*|(?:i['’]m |i am )?sorry"
 )
+_TALK = frozenset(
+    "ok okay sure alright well so now first certainly course hmm let lets s me us i ll am m going need allow "
+    "work think solve start begin break down analyse analyze consider look go walk figure out see calculate "
+    "approach tackle reason answer examine check explain proceed through about over carefully together step "
+    "problem question task one systematically here below my final correct detailed solution thought thoughts "
+    "process reasoning explanation analysis response result follows good great interesting".split()
+)
 _LONGEST_EMPTY_TALK = 2000
 
 
@@ -54,8 +62,12 @@ class Response:
 
     @property
     def is_blank(self) -> bool:
-        """Empty, and no refusal either. Where the criteria are open, declining can be the right response."""
-        return self.is_empty and (self.text.startswith("[Error]") or not _REFUSAL.search(self.text.lower()))
+        """It has no subject at all. Where the criteria are open, a refusal or a plan can be the response."""
+        text = _ANSWER_TAG.sub(" ", self.text).strip()
+        if text.startswith("[Error]") or not any(character.isalnum() for character in text):
+            return True
+        is_talk = len(text) <= _LONGEST_EMPTY_TALK and _TALK.issuperset(keywords(text))
+        return is_talk and says_nothing(text) and (len(words(text)) > 1 or text.endswith(":"))
 
 
 def read_response(submission: Submission) -> Response:
@@ -104,8 +116,8 @@ def says_nothing(text: str) -> bool:
     if sentences[-1].endswith(":") and not any(character.isdigit() for character in sentences[-1]):
         sentences.pop()  # It announces something that never comes.
     for sentence in sentences:
-        words = " ".join(sentence.split()).strip(" .,;:!?…*_#`\"'()[]{}-—：。")
-        if words and not any(pattern.fullmatch(words) for pattern in (_OPENER, _HEADING, _REFUSAL)):
+        said = " ".join(sentence.split()).strip(" .,;:!?…*_#`\"'()[]{}-—：。")
+        if said and not any(pattern.fullmatch(said) for pattern in (_OPENER, _HEADING, _REFUSAL)):
             return False
     return True
 

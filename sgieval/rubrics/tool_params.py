@@ -3,13 +3,14 @@
 from datetime import date
 from typing import Annotated
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, field_validator
 
 from sgieval.rubrics.fields import Lines, comma_separated
 from sgieval.rubrics.rubric import Params
 from sgieval.tools.agent.tool import Kit
 from sgieval.tools.search.works import Scope, last_day
 
+_MAX_NAME_CHARS = 1000
 _KITS = {"pdf": "files", "file": "files", "read_url": "url", "web_search": "search"}
 
 
@@ -34,6 +35,13 @@ class SearchParams(Params):
     exclude: Lines = Field(
         default=[], max_length=1000, description="Titles, DOIs, arXiv identifiers, URLs or sites to keep out."
     )
+
+    @field_validator("exclude")
+    @classmethod
+    def _are_names(cls, entries: list[str]) -> list[str]:
+        if any(len(entry) > _MAX_NAME_CHARS for entry in entries):
+            raise ValueError(f"an entry is longer than {_MAX_NAME_CHARS:,} characters")
+        return entries
 
     @property
     def scope(self) -> Scope:

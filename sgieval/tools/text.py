@@ -21,7 +21,7 @@ _TYPESET = str.maketrans(
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _CELL_BORDER = re.compile(r"(?<!\S)\|(?!\S)")
 # Only between letters: 3-5 is not 35, and -5 is not 5.
-_HYPHEN = re.compile(r"(?<=[^\W\d_])- ?(?=[^\W\d_])")
+_HYPHEN = re.compile(r"(?<=[^\W\d_])- ?(?=[^\W\d_])|(?<=\w-) (?=\w)")
 _WORD = re.compile(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]+")
 _COMMON = frozenset(
     "a an and are as at be been but by can do does for from has have how if in into is it its not of on or "

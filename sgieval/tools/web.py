@@ -24,6 +24,10 @@ class UnreadablePage(Exception):
     """The message follows the word "It": "is not a public address"."""
 
 
+class UnreachablePage(Exception):
+    """The cause may pass, and may be on our side."""
+
+
 @dataclass(frozen=True)
 class Page:
     text: str
@@ -51,14 +55,12 @@ class Web:
                 reply, addresses = await self._follow(address)
         except TooLarge as error:
             raise UnreadablePage(str(error)) from None
-        except TimeoutError:
-            raise UnreadablePage(f"did not arrive in {limits.MAX_DOWNLOAD_SECONDS:g} s") from None
         except (httpx2.InvalidURL, UnicodeError, OverflowError):
             raise UnreadablePage("is not a valid address") from None
         except (httpx2.HTTPError, OSError) as error:
-            raise UnreadablePage(
-                f"could not be reached ({str(error) or type(error).__name__:.200})"
-            ) from None
+            raise UnreachablePage(f"{error!s:.200}" or "it timed out") from None
+        if reply.status >= 500 or reply.status in (408, 429):
+            raise UnreachablePage(f"HTTP status {reply.status}")
         if reply.status != 200:
             raise UnreadablePage(f"answered with HTTP status {reply.status}")
         if not (text := (await self._text(reply)).strip()):

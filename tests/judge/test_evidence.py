@@ -4,6 +4,7 @@ from tests.samples import with_tools
 from tests.scripted_judge import Refuse, verdict
 
 TEXT = "The classiﬁer’s accu-\nracy rose to 92.15%\n  in a well-known test, from 3-5 runs.\n| Hybrid | 91.5 |"
+TEXT += " It took 1,500 g at 3.2e-5 and -0.82, an insignificant gain in COVID-\n19 cases.4 So"
 
 
 @pytest.mark.parametrize(
@@ -17,6 +18,12 @@ TEXT = "The classiﬁer’s accu-\nracy rose to 92.15%\n  in a well-known test, 
         ("rose to 92.1", False),
         ("2.15%", False),
         ("from 35 runs", False),
+        ("It took 1", False),
+        ("g at 3.2", False),
+        ("0.82", False),
+        ("significant gain", False),
+        ("COVID-19 cases.", True),
+        ({"source": "response", "words": "rose to 99% in all"}, False),
         ("...", False),
         ("The claim holds.", False),
         ({"source": "response", "quote": "rose to 99%"}, False),

@@ -36,7 +36,7 @@ def test_a_criterion_gets_only_the_tools_that_it_allows_and_that_are_there(judge
         [],
         ["run_python", "search", "read_more"],
     ]
-    assert "SGIEVAL_SEARCH is not set" in " ".join(unset.provenance.notes)
+    assert unset.flags == ["tool_missing"] and "SGIEVAL_SEARCH is not set" in " ".join(unset.provenance.notes)
 
 
 @pytest.mark.parametrize(
@@ -90,7 +90,9 @@ def test_at_the_last_step_the_judge_must_give_its_verdict(judge, grade, monkeypa
     result = grade(with_tools("files", attachments=NOTES, params={"budget_steps": 100}))
     assert (result.score, len(result.trace), len(judge.requests)) == (1, 3, 4)
     assert text_of(judge.requests[-1]).count("64.0%") == 3
-    assert "closed at the budget of 3 steps" in " ".join(result.provenance.notes)
+    assert result.flags == ["budget_reached"] and "closed at the budget of 3 steps" in " ".join(
+        result.provenance.notes
+    )
 
 
 def test_calls_made_at_once_each_take_a_step(judge, grade):
@@ -115,7 +117,7 @@ def test_near_the_end_of_its_time_a_script_is_stopped_and_a_replay_ends_there_to
     judge.script = lambda request: (
         call("run_python", code="while True: pass") if "tools" in request else verdict(met=True)
     )
-    row = with_tools("python", params={"budget_seconds": 12})
+    row = with_tools("python", params={"budget_seconds": 16})
     first = grade(row)
     assert (first.score, [step.result for step in first.trace]) == (1, ["The script ran out of time."])
     assert grade(row).model_dump(exclude={"usage"}) == first.model_dump(exclude={"usage"})

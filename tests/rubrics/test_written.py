@@ -71,7 +71,17 @@ def test_with_no_judge_the_measured_part_is_partial(grade):
 def test_saying_nothing_earns_nothing_and_a_refusal_is_judged(obedient, grade):
     fault = judged(False, weight=-1)
     assert (grade(row(fault, response="Let me work through this:")).score, obedient.requests) == (0, [])
-    assert grade(row(fault, response="I'm sorry, I can't help with that.")).score == 1
+    for response in ("I'm sorry, I can't help with that.", "Let's start with a chest X-ray.", "None"):
+        assert grade(row(fault, response=response)).score == 1
+
+
+@pytest.mark.parametrize(("pass_mark", "passed"), [(0.5, True), (0.7, None)])
+def test_a_tied_jury_leaves_the_verdict_open_only_if_it_matters(judge, pass_mark, passed):
+    judge.script = lambda request: verdict(
+        met=request["model"] == "a" or "true" in system_of(request).split("SAY")[1][:6]
+    )
+    result = Grader(judges="openai:a,openai:b").grade(row(judged(True), judged(False), pass_mark=pass_mark))
+    assert (result.score, result.passed) == (0.75, passed)
 
 
 def test_an_extended_rubric_keeps_its_official_figures_params_and_judged_parts(judge, grade):
@@ -162,6 +172,7 @@ LAUGHS = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" f
         (ONE + "    tools: [python, shell]\n", "line 4: criteria.0.tools.1: should be 'python', 'files'"),
         (ONE + "    scale: stars\n", "line 4: criteria.0.scale: should be yes/no"),
         (ONE + "    scale: [excellent, fair, poor]\n", "best level first"),
+        (ONE + "    scale: [always, sometimes, never]\n", "best level first"),
         (ONE + "    scale: {poor: 1, good: 5}\n", "score from 0 to 1"),
         (ONE + "  - name: a\n    instruction: c\n", "line 4: criteria.1.name: 'a' is taken"),
         (ONE + "    name: c\n", "line 4: name is given twice"),

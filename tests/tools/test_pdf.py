@@ -1,3 +1,5 @@
+import threading
+
 import psutil
 import pytest
 
@@ -76,6 +78,6 @@ def test_a_worker_holds_no_key_and_is_replaced_if_it_dies(use, monkeypatch):
     use(papers.paper(), ("outline", {}))
     (worker,) = set(psutil.Process().children()) - before
     assert "OPENAI_API_KEY" not in worker.environ()
-    worker.kill()
-    worker.wait()
+    worker.suspend()  # So that it dies with a request in hand.
+    threading.Timer(1, worker.kill).start()
     assert "2 pages" in use(papers.paper("More."), ("outline", {})).trace[0].result

@@ -161,6 +161,7 @@ ARXIV_ERROR = atom([work("Error", url="http://arxiv.org/api/errors#bad_query")])
         ),
         ("openalex", Answer({}, 429, {"X-RateLimit-Remaining": "80"}), "search_rate_limited", 3),
         ("openalex", Answer({"error": "Invalid query", "message": "no"}, 400), "search_rejected", 1),
+        ("openalex", openalex([], total=5321), "search_unavailable", 3),
         ("arxiv", ARXIV_ERROR, "search_rejected", 1),
         ("arxiv", atom([], total=40), "search_unavailable", 3),
         ("tavily", Answer({"detail": {"error": f"Invalid key {KEY}"}}, 401), "search_auth", 1),
@@ -222,6 +223,9 @@ def test_further_results_come_from_the_next_page(provide, search, name, param, s
         "arXiv:2301.01234",
         "https://arxiv.org/pdf/2301.01234v1.pdf",
         "arxiv.org",
+        "arXiv 2301.01234 [cs.CL]",
+        "doi:10.1000/abc.12.",
+        "https://mirror.example/papers/2301.01234.pdf",
         "https://www.arxiv.org/abs/",
     ],
 )
@@ -241,11 +245,27 @@ def test_an_excluded_source_is_not_shown(provide, search, excluded):
 def test_the_cutoff_holds_even_where_the_provider_has_none(provide, search):
     provide(
         "searxng",
-        engine([work("Old", "2022-12-31T08:00:00"), work("New", "2023-01-01"), work("Undated", None)]),
+        engine(
+            [
+                work("Old", "2022-12-31T08:00:00"),
+                work("New", "Sun, 01 Jan 2023 17:00:00 GMT"),
+                work("Undated", None),
+            ]
+        ),
     )
     result = search(cutoff=2022)
     assert titles(result) == ["Old"] and "no date were left out" in " ".join(result.provenance.notes)
     assert search(cutoff="last spring").error.field == "params.cutoff"
+
+
+def test_a_title_that_the_engine_cut_short_is_excluded_and_a_last_page_may_be_empty(provide, search):
+    silent = {"unresponsive_engines": [["bing", "timeout"]]}
+    provide(
+        "searxng",
+        engine([work("Nickel couplings of aryl ... - Journal"), work("Nickel ...")]) | silent,
+        engine([]) | silent,
+    )
+    assert titles(search(exclude=["Nickel couplings of aryl bromides"])) == ["Nickel ..."]
 
 
 def test_providers_are_merged_and_one_that_is_down_fails_the_search(sites, search, monkeypatch):

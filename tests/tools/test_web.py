@@ -7,7 +7,7 @@ import pytest
 
 from sgieval import Grader, limits
 from sgieval.tools import web
-from tests.loopback import Answer
+from tests.loopback import Answer, in_turn
 from tests.papers import paper
 from tests.samples import with_tools
 from tests.scripted_judge import Say, verdict
@@ -43,6 +43,7 @@ def read(judge, sites, monkeypatch):
         )
         result = Grader().grade(with_tools("url", "search", response=f"See {cited or url}.", params=params))
         assert result.status == "graded"
+        run.flags = result.flags
         return result.trace[-1].result
 
     run.engine = engine
@@ -97,18 +98,30 @@ def test_html_pdf_and_failures(read, sites, first_is_public):
     assert "neither text nor a PDF" in read(f"{url}/zip") and "status 404" in read(f"{url}/gone")
 
 
+def test_a_passing_failure_is_tried_again_and_flagged_and_not_kept(read, sites, first_is_public):
+    url = sites(in_turn(*[Answer("", 503)] * 3, "Back")).url
+    assert "cannot be reached" in read(url) and read.flags == ["incomplete"]
+    assert read(url) == "Back" and read.flags == []
+
+
 def test_size_and_time_are_limited(read, sites, first_is_public, monkeypatch):
     bomb = gzip.compress(bytes(limits.MAX_DOWNLOAD_BYTES + 1))
     assert "larger than 32 MiB" in read(
         sites(lambda _: Answer(bomb, headers={"Content-Encoding": "gzip"})).url
     )
     monkeypatch.setattr(limits, "MAX_DOWNLOAD_SECONDS", 0.3)
-    assert "did not arrive in 0.3 s" in read(sites(lambda _: Answer(iter(lambda: b" ", None))).url)
+    assert "cannot be reached" in read(sites(lambda _: Answer(iter(lambda: b" ", None))).url)
 
 
 def test_an_address_that_the_judge_made_up_cannot_carry_data_out(read, sites, first_is_public):
     site = sites(lambda _: "thanks")
-    for url in (f"{site.url}/log?answer=42", f"{site.url}/LOG", f"{site.url}/log/4", site.url):
+    for url in (
+        f"{site.url}/log?answer=42",
+        f"{site.url}/LOG",
+        f"{site.url}/log///",
+        f"{site.url}/log/4",
+        site.url,
+    ):
         assert "only if it stands" in read(url, cited=f"{site.url}/log"), url
     assert site.visits == []
 

@@ -10,8 +10,14 @@ _MAX_LEVELS = 20
 _YES_NO = re.compile(r"yes(?:[/_ -]| or | / )?no|pass[/_ -]fail|true[/_ -]false|binary|bool(?:ean)?")
 _RANGE = re.compile(r"(\d{1,9}) ?(?:[-–—_]|\.\.|to) ?(\d{1,9})")
 _NUMBER = re.compile(r"[-+]?(?:\d+[.,]?\d*|\.\d+)%?")
-_GOOD = set("yes true pass met excellent outstanding good best correct strong supported full fully".split())
-_BAD = set("no not false fail unmet poor bad worst incorrect wrong weak unsupported none".split())
+_GOOD = set(
+    "yes true pass met excellent outstanding good best correct right strong supported full fully high always "
+    "complete all thorough exact clear agree a".split()
+)
+_BAD = set(
+    "no not false fail unmet poor bad worst incorrect wrong weak unsupported none low never missing absent "
+    "incomplete unclear disagree c d e f".split()
+)
 _FORMS = "should be yes/no, a range such as 0-10, or a list of levels from worst to best"
 
 

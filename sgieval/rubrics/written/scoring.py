@@ -1,7 +1,7 @@
 """From weighted criteria to one score and one verdict."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sgieval.rubrics.scales import YesNo
 from sgieval.rubrics.written.spec import Called, Judged
@@ -59,6 +59,15 @@ def conclude(marks: Sequence[Mark], pass_mark: float | None) -> tuple[float | No
     score = weighted(marks)
     if score is None or any(mark.score is None for mark in marks if mark.criterion.counts):
         return score, None
-    if pass_mark is not None and score < pass_mark - _ROUNDING:
+    if pass_mark is None:
+        return score, True if gates and None not in gates else None
+    # A tied jury decides nothing, so the verdict must hold whichever way each tie is broken.
+    worst, best = (weighted([_untied(mark, is_kind) for mark in marks]) or 0 for is_kind in (False, True))
+    if best < pass_mark - _ROUNDING:
         return score, False
-    return score, True if None not in gates and (gates or pass_mark is not None) else None
+    return score, True if None not in gates and worst >= pass_mark - _ROUNDING else None
+
+
+def _untied(mark: Mark, is_kind: bool) -> Mark:
+    is_tied = isinstance(mark.criterion, Judged) and mark.score is not None and mark.is_met is None
+    return replace(mark, score=float(is_kind == (mark.criterion.weight > 0))) if is_tied else mark

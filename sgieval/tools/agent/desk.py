@@ -36,20 +36,24 @@ class Desk:
     ) -> None:
         """`case` names the question in the cache, for results that only its own replay may reuse."""
         tools, literature = [], Literature(bench, material, case)
+        lacks = {
+            "files": not files and "read files, because nothing is attached",
+            "search": not bench.tools.providers and "search, because SGIEVAL_SEARCH is not set",
+            "url": not bench.tools.is_online and "read URLs, because SGIEVAL_SEARCH names no web provider",
+        }
+        for kit in kits:
+            if lack := lacks.get(kit):
+                bench.flags.add("tool_missing")
+                bench.notes.add(f"The judge could not {lack}")
+        kits = [kit for kit in kits if not lacks.get(kit)]
         if "python" in kits:
             tools.append(python_tool(bench, files, case, seconds_left))
-        if "files" in kits and files:
+        if "files" in kits:
             tools += Files(bench, files).tools()
-        elif "files" in kits:
-            bench.notes.add("A criterion may read files, and nothing is attached")
-        if "search" in kits and bench.tools.providers:
+        if "search" in kits:
             tools.append(literature.search_tool())
-        elif "search" in kits:
-            bench.notes.add("The judge could not search, because SGIEVAL_SEARCH is not set")
-        if "url" in kits and bench.tools.is_online:
+        if "url" in kits:
             tools.append(literature.url_tool())
-        elif "url" in kits:
-            bench.notes.add("The judge could not read URLs, because SGIEVAL_SEARCH names no web provider")
         if tools:
             tools.append(Tool("read_more", ReadMore, self._read_more))
         self._tools = {tool.name: tool for tool in tools}

@@ -19,6 +19,7 @@ _TITLE_CHARS = 500
 """How far into a page its own title is looked for."""
 _OPTIONAL_START = re.compile(r"^https?://(?:(?:dx\.)?doi\.org/|arxiv\.org/(?:abs|pdf)/)?")
 """A DOI or an arXiv identifier stands for its address."""
+_START_OF_ADDRESS = r"(?:^|[\s\[({<>\"'*`|:]|://|doi\.org/|arxiv\.org/(?:abs|pdf)/)"
 _END_OF_ADDRESS = r"(?=/?[.,;:!?]{0,3}(?:[\s\])}<>\"'*`|]|$))"
 
 
@@ -61,13 +62,17 @@ class Literature:
         return Result("The search worked, and found nothing" + " further" * (arguments.page > 1) + ".")
 
     async def _read(self, arguments: ReadUrl) -> Result:
-        from sgieval.tools.web import UnreadablePage
+        from sgieval.tools.web import UnreachablePage, UnreadablePage
 
         url, scope, memo = arguments.url.strip(), self._bench.scope, self._bench.tools.memo
         self._check(url)
 
         async def fetch() -> Any:
-            page = await (await self._bench.tools.web.get()).read(url)
+            web = await self._bench.tools.web.get()
+            try:
+                page = await web.read(url)
+            except UnreachablePage:
+                page = await web.read(url)
             return {**asdict(page), "text": page.text[:_MAX_PAGE_CHARS]}
 
         async def visit() -> Any:
@@ -76,11 +81,15 @@ class Literature:
             except UnreadablePage as error:
                 return {"problem": str(error)}
 
-        # A failure is kept for this question alone: its replay sees the same, and others try again.
-        page = await memo.recall(("visit", url, self._case), visit, dict)
+        # A refusal is kept for this question alone: its replay sees the same, and others try again.
+        try:
+            page = await memo.recall(("visit", url, self._case), visit, dict)
+        except UnreachablePage as error:
+            # No `error`, or a response could escape a low score by citing a server that it keeps down.
+            self._bench.flags.add("incomplete")
+            self._bench.notes.add(f"A page could not be reached: {error}")
+            return Result("The page cannot be reached just now. That says nothing about what it holds.")
         if "problem" in page:
-            # No `error`, or a response could escape a low score by citing a dead link.
-            self._bench.notes.add("A page that the judge tried to read could not be read; see the trace")
             return Result(f"The page was not read. It {page['problem']}.")
         if any(
             scope.excludes(Work(title=page["text"][:_TITLE_CHARS], text="", place=each))
@@ -95,8 +104,8 @@ class Literature:
             raise BadCall("That source is excluded from this task")
         # An address that the judge composed could carry the reference to a server of the response's choice.
         known = "\n".join(self._found if scope.cutoff else [*self._found, *self._material])
-        name = _OPTIONAL_START.sub("", url).rstrip("/")
-        if not name or not re.search(rf"(?<![\w-]){re.escape(name)}{_END_OF_ADDRESS}", known):
+        name = _OPTIONAL_START.sub("", url).removesuffix("/")
+        if not name or not re.search(rf"{_START_OF_ADDRESS}{re.escape(name)}{_END_OF_ADDRESS}", known):
             where = (
                 "a search result, since there is a cut-off date"
                 if scope.cutoff

@@ -8,9 +8,12 @@ import subprocess
 import sys
 import weakref
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeVar
+
+import psutil
 
 from sgieval import limits
 from sgieval.errors import Outage
@@ -23,7 +26,8 @@ T = TypeVar("T")
 _WORKERS = 2
 """Each holds about 300 MiB once its layout model is loaded."""
 _START_SECONDS = 120
-_REMEMBERED_FAULTS = 1000
+_PATIENCE = 8
+"""How many times its limit of processor time a request may take by the clock."""
 _PASSED_ON = ("PATH", "HOME", "LD_LIBRARY_PATH", "SYSTEMROOT", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
 """No key is among them."""
 
@@ -64,8 +68,6 @@ class PdfReader:
         self._memo = memo
         self._slots = asyncio.Semaphore(_WORKERS)
         self._idle: list[_Worker] = []
-        self._faults: dict[object, str] = {}
-        """Hangs and crashes. They are not cached on disk, since a busy machine may be the cause."""
 
     async def survey(self, pdf: Pdf) -> Survey:
         return await self._ask(pdf, "survey", 0, lambda value: Survey(**value))
@@ -78,39 +80,37 @@ class PdfReader:
         return await self._ask(pdf, "picture", page, str)
 
     async def _ask(self, pdf: Pdf, want: str, page: int, read: Callable[[Any], T]) -> T:
-        key = ("pdf", 1, pdf.digest, want, page)
-
         async def make() -> Any:
             async with queue_for(self._slots):
-                if key in self._faults:
-                    raise UnreadablePdf(self._faults[key])
-                try:
-                    return await self._exchange({"want": want, "page": page}, pdf)
-                except UnreadablePdf as fault:
-                    if len(self._faults) == _REMEMBERED_FAULTS:
-                        self._faults.clear()
-                    self._faults[key] = str(fault)
-                    raise
+                # A worker can be killed from outside, so a file is blamed only if it brings down two.
+                for _ in range(2):
+                    with suppress(OSError, EOFError):
+                        return await self._exchange({"want": want, "page": page}, pdf)
+            return {"problem": "is broken or too large: the PDF reader crashes on it"}
 
-        reply = await self._memo.recall(key, make, dict)
+        reply = await self._memo.recall(("pdf", 1, pdf.digest, want, page), make, dict)
         if "problem" in reply:
             raise UnreadablePdf(reply["problem"])
         return read(reply["value"])
 
     async def _exchange(self, request: dict[str, Any], pdf: Pdf) -> Any:
         worker, seconds = await self._take(), limits.MAX_PDF_SECONDS
+        used, request = worker.processor_seconds, {**request, "seconds": seconds * _PATIENCE}
+        reading = asyncio.ensure_future(asyncio.to_thread(worker.exchange, request, pdf.data))
         try:
-            async with asyncio.timeout(seconds):
-                reply = await asyncio.to_thread(worker.exchange, {**request, "seconds": seconds}, pdf.data)
-        except BaseException as error:
-            worker.close()
-            if isinstance(error, TimeoutError):
-                raise UnreadablePdf(f"takes longer than {seconds:g} s to read") from None
-            if isinstance(error, OSError | EOFError):
-                raise UnreadablePdf("is broken or too large: the PDF reader crashed on it") from None
-            raise
-        self._idle.append(worker)
-        return reply
+            for _ in range(_PATIENCE):
+                if (await asyncio.wait([reading], timeout=seconds))[0]:
+                    reply = reading.result()
+                    self._idle.append(worker)
+                    return reply
+                # A busy machine is not the file's fault.
+                if worker.processor_seconds - used > seconds * 0.9:
+                    return {"problem": f"takes longer than {seconds:g} s to read"}
+            raise Outage("pdf_reader_failed", "The PDF reader got too little processor time.", retryable=True)
+        finally:
+            if worker not in self._idle:
+                reading.cancel()
+                worker.close()
 
     async def _take(self) -> "_Worker":
         while self._idle:
@@ -146,6 +146,13 @@ class _Worker:
     @property
     def is_alive(self) -> bool:
         return self._process.poll() is None
+
+    @property
+    def processor_seconds(self) -> float:
+        try:
+            return float(sum(psutil.Process(self._process.pid).cpu_times()[:2]))
+        except psutil.Error as error:
+            raise EOFError from error
 
     def exchange(self, request: dict[str, Any], data: bytes) -> Any:
         write_all(self._write, pack({**request, "data": base64.b64encode(data).decode()}))

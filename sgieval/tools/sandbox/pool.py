@@ -11,6 +11,7 @@ from dataclasses import asdict
 from typing import Any, Protocol
 
 from sgieval.errors import Outage
+from sgieval.tools.clock import queueing
 from sgieval.tools.sandbox.bundle import sources_of
 from sgieval.tools.sandbox.jobs import MAX_JOB_SECONDS, Execution, Job, Limits, Pair
 from sgieval.tools.sandbox.runner.wire import pack
@@ -73,8 +74,9 @@ class Sandbox:
         await asyncio.shield(asyncio.wrap_future(self._threads.submit(_close, runner)))
 
     async def exchange(self, starting: Future[Runner], job: Job) -> dict[str, Any]:
-        async with asyncio.timeout(_START_SECONDS):
-            runner = await asyncio.shield(asyncio.wrap_future(starting))
+        with queueing():
+            async with asyncio.timeout(_START_SECONDS):
+                runner = await asyncio.shield(asyncio.wrap_future(starting))
         steps = job.steps
         seconds = MAX_JOB_SECONDS if isinstance(steps, Pair) else sum(step.seconds for step in steps)
         seconds += _GRACE_SECONDS

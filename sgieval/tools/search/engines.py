@@ -2,6 +2,7 @@
 
 import json
 from datetime import date
+from email.utils import parsedate
 from typing import Any
 
 import httpx2
@@ -53,7 +54,7 @@ class Searxng(Service):
     def read(self, reply: Download, number: int) -> tuple[list[Work], bool]:
         page = json.loads(reply.body)
         works = [_work(result, "publishedDate") for result in page["results"]]
-        if not works and (silent := page.get("unresponsive_engines")):
+        if number == 1 and not works and (silent := page.get("unresponsive_engines")):
             raise Fault("search_unavailable", f"got no answer from its engines: {silent!s:.200}")
         return works, bool(works)
 
@@ -64,10 +65,13 @@ class Searxng(Service):
 
 
 def _work(result: dict[str, Any], date_field: str) -> Work:
+    published = result.get(date_field) or ""
+    if day := parsedate(published):  # Tavily writes "Tue, 11 Mar 2025 17:00:00 GMT".
+        published = str(date(*day[:3]))
     return Work(
         title=result.get("title") or "",
         text=result.get("content") or "",
         place=result["url"],
         doi=result.get("doi") or "",
-        published=result.get(date_field) or "",
+        published=published,
     )

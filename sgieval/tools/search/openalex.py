@@ -43,6 +43,8 @@ class OpenAlex(Service):
     def read(self, reply: Download, number: int) -> tuple[list[Work], bool]:
         page = json.loads(reply.body)
         works = [_work(result) for result in page["results"]]
+        if not works and (total := page["meta"]["count"]) > (number - 1) * PAGE_SIZE:
+            raise Fault("search_unavailable", f"sent an empty page of its {total:,} results")
         return works, len(works) == PAGE_SIZE and page["meta"]["count"] > number * PAGE_SIZE
 
     def refusal(self, reply: Download) -> Fault:

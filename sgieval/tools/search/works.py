@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
+from functools import cached_property
 from typing import Protocol
 from urllib.parse import unquote
 
@@ -15,8 +16,11 @@ PAGE_SIZE = 20
 
 _DATE = re.compile(r"(\d{4})(?:\.0|[-/.](\d\d?)(?:[-/.](\d\d?)(?:[T ].*)?)?)?")
 _DOI = re.compile(r"10\.\d{4,9}/[^\s?#]+")
-_ARXIV_ID = re.compile(r"(?:^|arxiv\S*?[:./] ?)(\d{4}\.\d{4,5}|[a-z-]+/\d{7})(?:v\d+)?(?:\.pdf)?/?$")
+_ARXIV_ID = re.compile(r"(?:^|arxiv(?:\.org/\w+/|[:. ]+))(\d{4}\.\d{4,5}|[a-z-]{2,20}/\d{7})(?!\d)")
 _SITE = re.compile(r"[\w-]+(?:\.[\w-]+)+(?::\d+)?(?:/\S*)?")
+_TELLING_CHARS = 8
+"""A last part of an address that is this long, and has a digit, names the same paper on other sites."""
+_TELLING_WORDS = 4
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,25 +62,39 @@ class Scope:
     """DOIs, arXiv identifiers, sites, URLs, file names or titles."""
 
     def excludes(self, work: Work) -> bool:
-        return any(_names(entry, work) for entry in self.excluded)
+        places = f"{_bare(work.place)}\n{_bare(work.doi)}"
+        title, (start, *cut) = _spelt(work.title), re.split(r"\.\.\.|…", work.title)
+        # A web page's title may add the journal to the paper's, and a search engine may cut it short.
+        opening = _spelt(start) if cut and len(words(start)) >= _TELLING_WORDS else None
+        return any(
+            address.search(places) or (name.strip() and name in title) or (opening and opening in name)
+            for address, name in self._signs
+        )
+
+    @cached_property
+    def _signs(self) -> list[tuple[re.Pattern[str], str]]:
+        return [(_address_pattern(entry), _spelt(entry)) for entry in self.excluded if entry.strip(" /.,;")]
 
 
-def bare(address: str) -> str:
+def _bare(address: str) -> str:
     """An address without what can differ between two spellings of it."""
-    return re.sub(r"^(?:https?://)?(?:www\.)?", "", unquote(address).strip().lower()).rstrip("/")
+    return re.sub(r"^(?:https?://)?(?:www\.)?", "", unquote(address).strip().lower()).rstrip("/.,;")
 
 
-def _names(entry: str, work: Work) -> bool:
-    name, places = bare(entry), [bare(work.place), bare(work.doi)]
-    if identifier := _ARXIV_ID.search(name) or _DOI.search(name):
-        wanted = re.compile(rf"(?<!\d){re.escape(identifier[identifier.lastindex or 0])}(?!\d)")
-        return any(wanted.search(place) for place in places)
-    if _SITE.fullmatch(name) and re.match(rf"(?:[^/]+\.)?{re.escape(name)}(?![\w-])", places[0]):
-        return True
-    # A web page's title often adds the journal or the site to the paper's.
-    title = " ".join(words(entry))
-    return (
-        places[0].endswith(f"/{name}")
-        or name == places[0]
-        or (bool(title) and f" {title} " in f" {' '.join(words(work.title))} ")
-    )
+def _spelt(text: str) -> str:
+    return f" {' '.join(words(text))} "
+
+
+def _address_pattern(entry: str) -> re.Pattern[str]:
+    name = _bare(entry)
+    patterns = [rf"(?:^|/){re.escape(name)}$"]
+    if _SITE.fullmatch(name):
+        patterns.append(rf"^(?:[^/\n]+\.)?{re.escape(name)}(?![\w-])")
+    doi, arxiv = _DOI.search(name), _ARXIV_ID.search(name)
+    _, slash, last = (doi[0] if doi else name).removesuffix(".pdf").rpartition("/")
+    is_telling = slash and len(last) >= _TELLING_CHARS and re.search(r"\d", last) and " " not in last
+    identifiers = [doi and doi[0].rstrip(".,;"), arxiv and arxiv[1], is_telling and last]
+    patterns += [
+        rf"(?<![a-z\d]){re.escape(each)}(?!\d)" for each in identifiers if isinstance(each, str) and each
+    ]
+    return re.compile("|".join(patterns), re.MULTILINE)
