@@ -21,6 +21,7 @@ serve: .venv/installed
 bench: .venv/installed
 	$(BIN)/python benchmarks/scaling.py
 	$(BIN)/python benchmarks/sandboxes.py
+	$(BIN)/python benchmarks/embeddings.py
 
 DOCKER_BUILD = docker build $(BUILD_FLAGS) --file deploy/sandbox.Dockerfile
 

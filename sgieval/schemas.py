@@ -138,6 +138,7 @@ class Provenance(_Record):
     version: str = Field(description="The version of sgieval.")
     judges: list[str] = []
     sandbox: str | None = None
+    embeddings: str | None = Field(default=None, description="The embedding model behind `score`.")
     fingerprint: str | None = Field(
         default=None, description="A hash of the submission, the rubric's version and the judge settings."
     )

@@ -36,6 +36,8 @@ class Settings(BaseSettings):
 
     judges: Annotated[list[str], NoDecode, BeforeValidator(_split)] = []
     search: Annotated[list[str], NoDecode, BeforeValidator(_split)] = []
+    embeddings: str | None = None
+    minilm: str | None = None
     rubrics: Path | None = None
     api_keys: Annotated[list[SecretStr], NoDecode, BeforeValidator(_split)] = []
     home: Path = Field(default_factory=lambda: user_data_path("sgieval"))

@@ -13,6 +13,9 @@ IMAGE = "sgieval-sandbox"
 
 @cache
 def _lack(backend):
+    if backend == "minilm":
+        error = Grader(judges=[]).grade({"rubric": "novelty", "response": "An idea."}).error
+        return error and error.message
     if backend != "local":
         return None if has_image(IMAGE) else "needs Docker and `make sandbox-image`"
     error = (

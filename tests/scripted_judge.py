@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import re
 import threading
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -50,6 +51,8 @@ def approve(request):
     if "a list of exactly" in prompt:
         count = int(prompt.split("a list of exactly ")[1].split()[0])
         return verdict(items=[{"item": "pair", "met": True}] * count)
+    if matches := re.search(r'"matches.": (\d+)', prompt):
+        return verdict(matches=[{"reference": n, "response": [1]} for n in range(1, int(matches[1]) + 1)])
     return verdict(met=True, score=10, winner="A", items=[{"item": "step", "met": True}] * 4)
 
 

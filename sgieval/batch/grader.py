@@ -41,11 +41,8 @@ class BatchGrader(Grader):
         progress = self._begin(row)
         if isinstance(progress, Grade):
             return progress
-        if not isinstance(progress.step, Measurement):
-            note = "Code is not run in a dry run, so any judge calls that its output needs are not counted"
-            provenance = Provenance(version=VERSION, notes=[note])
-            return Grade(rubric=progress.rubric.name, status="partial", provenance=provenance)
-        account, inquiries = progress.account, progress.step.inquiries
+        account, step = progress.account, progress.step
+        inquiries = step.inquiries if isinstance(step, Measurement) else step.foreseen
         for question in (question for inquiry in inquiries for question in questions_of(inquiry)):
             sent, returned = write_brief(question.inquiry).estimated_tokens, _TYPICAL_VERDICT_TOKENS
             costs = [cost_of(endpoint, self._settings.prices, sent, returned) for endpoint in self._endpoints]
@@ -63,7 +60,15 @@ class BatchGrader(Grader):
             )
         if inquiries and progress.case.params.panel:
             account.notes.add("The panel's calls are not counted")
-        return self._conclude(progress, progress.step)
+        if isinstance(step, Measurement):
+            return self._conclude(progress, step)
+        note = (
+            "Code and embeddings are not run in a dry run, so the judge calls that they lead to are a guess"
+        )
+        provenance = Provenance(version=VERSION, notes=sorted({note, *account.notes}))
+        return Grade(
+            rubric=progress.rubric.name, status="partial", usage=account.usage, provenance=provenance
+        )
 
     def fingerprint(self, row: object) -> str | None:
         try:

@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from sgieval.rubrics.scales import Checklist, Levels, Preference, Rating, Scale, YesNo
+from sgieval.rubrics.scales import Checklist, Levels, Matching, Preference, Rating, Scale, YesNo
 
 
 def winners(scale: Preference) -> dict[str, float]:
@@ -26,6 +26,10 @@ def reply_schema(scale: Scale) -> dict[str, Any]:
             decision = {"level": {"type": "string", "enum": [level.label for level in levels]}}
         case Preference():
             decision = {"winner": {"type": "string", "enum": list(winners(scale))}}
+        case Matching(items=count, options=options):
+            numbers = {"type": "array", "items": {"type": "integer", "enum": list(range(1, options + 1))}}
+            match = _object({"reference": {"type": "integer"}, "response": {**numbers, "maxItems": options}})
+            decision = {"matches": {"type": "array", "items": match, "minItems": count, "maxItems": count}}
     quotes = {"type": "array", "items": {"type": "string"}, "maxItems": 3}
     return _object({"reason": {"type": "string"}, "quotes": quotes, **decision})
 
@@ -49,6 +53,11 @@ def reply_format(scale: Scale) -> str:
             decision = "\n  ".join(['"level": exactly one of these', *lines])
         case Preference(ties):
             decision = '"winner": the better candidate, "A" or "B"' + ', or "tie" if neither is better' * ties
+        case Matching(items=count):
+            decision = (
+                f'"matches": {count} objects, one for each reference item, each with "reference" (its '
+                'number) and "response" (a list of the numbers that match it, empty if none does)'
+            )
     return (
         "Reply with one JSON object and nothing else. Its keys are:\n"
         '- "reason": your reasoning, in a sentence or two\n'

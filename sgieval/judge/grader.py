@@ -10,10 +10,10 @@ from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from sgieval.endpoints import Endpoint, read_endpoints
 from sgieval.errors import InvalidSubmission, Outage, SetupError
 from sgieval.judge import grades, loop
 from sgieval.judge.docket import Allowance, Docket
-from sgieval.judge.endpoints import Endpoint, read_endpoints
 from sgieval.judge.jury import unheard
 from sgieval.judge.prompts import MAX_EXHIBIT_CHARS, is_clipped
 from sgieval.judge.spending import Account, cost_of
@@ -153,7 +153,9 @@ class Grader:
         try:
             submission = to_submission(row)
             rubric = self._catalog.find(submission.rubric)
-            case = to_case(submission, rubric, has_judge=bool(self._endpoints))
+            case = to_case(
+                submission, rubric, has_judge=bool(self._endpoints), can_search=bool(self._settings.search)
+            )
             step = rubric.measure(case)
             bench = Workbench(
                 self._process.tools, case.params.scope if isinstance(case.params, SearchParams) else Scope()
@@ -175,7 +177,7 @@ class Grader:
         try:
             if not isinstance(measurement, Measurement):
                 async with clock.running():
-                    measurement = await measurement(progress.bench)
+                    measurement = await measurement.run(progress.bench)
             progress = replace(progress, seconds=progress.seconds + clock.seconds)
             if measurement.inquiries and self._endpoints:
                 return await self._judge(progress, measurement)
@@ -216,6 +218,7 @@ class Grader:
                 version=grades.VERSION,
                 judges=[endpoint.name for endpoint in self._endpoints] if rulings else [],
                 sandbox=bench.sandbox,
+                embeddings=bench.embedding_model,
                 fingerprint=self._fingerprint(submission, progress.rubric),
                 problem=grades.problem_of(submission),
                 notes=sorted(account.notes | bench.notes),

@@ -17,10 +17,10 @@ from typing import Annotated, TypedDict
 from langgraph.graph import END, START, StateGraph
 from langgraph.types import Send
 
+from sgieval.endpoints import Endpoint
 from sgieval.errors import Outage
 from sgieval.judge.deliberation import deliberate
 from sgieval.judge.docket import Docket, Question, questions_of
-from sgieval.judge.endpoints import Endpoint
 from sgieval.judge.juror import Juror
 from sgieval.judge.jury import Ballot, tally
 from sgieval.judge.panel import rehear

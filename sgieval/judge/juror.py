@@ -15,11 +15,11 @@ from tenacity import (
     wait_exponential_jitter,
 )
 
+from sgieval.endpoints import Endpoint
 from sgieval.errors import Outage
 from sgieval.judge.conversation import Call, Request
 from sgieval.judge.dialect import Dialect
 from sgieval.judge.docket import Allowance
-from sgieval.judge.endpoints import Endpoint
 from sgieval.judge.faults import Fault, diagnose
 from sgieval.judge.models import ChatModel, Reply
 from sgieval.judge.prompts import estimate_tokens

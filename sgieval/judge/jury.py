@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
-from statistics import fmean
+from statistics import fmean, mode
 
 from sgieval.judge.docket import FIRST, SECOND
 from sgieval.judge.evidence import Source
 from sgieval.judge.verdicts import Verdict
 from sgieval.rubrics.rubric import Inquiry, Ruling
-from sgieval.rubrics.scales import Checklist, Levels, Preference, Scale, YesNo
+from sgieval.rubrics.scales import Checklist, Levels, Matching, Preference, Scale, YesNo
 from sgieval.schemas import Criterion, Evidence, Failure, TraceStep, Vote
 
 CONTESTED_GAP = 0.3
@@ -56,7 +56,9 @@ def tally(inquiry: Inquiry, ballots: Sequence[Ballot]) -> tuple[Ruling, list[str
         "agreement": _agreement(inquiry.scale, verdicts),
         "contested": _is_contested(inquiry.scale, verdicts),
     }
-    return Ruling(criterion=criterion.model_copy(update=decided), marks=marks), flags
+    return Ruling(
+        criterion=criterion.model_copy(update=decided), marks=marks, links=_links(verdicts, marks)
+    ), flags
 
 
 def over_orders(ballots: Sequence[Ballot]) -> Verdict | Failure:
@@ -99,19 +101,30 @@ def _decide(scale: Scale, verdicts: Sequence[Verdict]) -> tuple[float, Sequence[
     match scale:
         case YesNo():
             return 0.5 if mean == 0.5 else float(mean > 0.5), ()
-        case Checklist(length) if length:
+        case _ if _is_by_item(scale):
             # An item on which the jury is split has not been shown to be wrong.
             marks = [fmean(item) >= 0.5 for item in zip(*(v.marks for v in verdicts), strict=True)]
             return fmean(marks), marks
     return mean, verdicts[0].marks
 
 
+def _is_by_item(scale: Scale) -> bool:
+    return isinstance(scale, Matching) or (isinstance(scale, Checklist) and bool(scale.length))
+
+
+def _links(verdicts: Sequence[Verdict], marks: Sequence[bool]) -> list[Sequence[int]]:
+    """For each item that is matched, the options that most jurors gave for it."""
+    if not verdicts[0].links:
+        return []
+    by_item = zip(*(verdict.links for verdict in verdicts), strict=True)
+    return [mode(filter(None, given)) if mark else () for given, mark in zip(by_item, marks, strict=True)]
+
+
 def _gaps(scale: Scale, verdicts: Sequence[Verdict]) -> list[float]:
     """How far apart each pair of jurors is, from 0 to 1."""
-    by_item = isinstance(scale, Checklist) and scale.length
     return [
         fmean(a != b for a, b in zip(one.marks, other.marks, strict=True))
-        if by_item
+        if _is_by_item(scale)
         else round(abs(one.score - other.score), 9)
         for one, other in combinations(verdicts, 2)
     ]
@@ -122,7 +135,7 @@ def _agreement(scale: Scale, verdicts: Sequence[Verdict]) -> float | None:
 
 
 def _is_contested(scale: Scale, verdicts: Sequence[Verdict]) -> bool:
-    is_discrete = isinstance(scale, Levels | Preference) or (isinstance(scale, Checklist) and scale.length)
+    is_discrete = isinstance(scale, Levels | Preference) or _is_by_item(scale)
     return max(_gaps(scale, verdicts), default=0) > (0 if is_discrete else CONTESTED_GAP)
 
 

@@ -8,10 +8,10 @@ from langchain.chat_models import init_chat_model
 from langchain_core.messages import AIMessage
 from openai import LengthFinishReasonError
 
+from sgieval.endpoints import Endpoint
 from sgieval.errors import InvalidSubmission, Outage
 from sgieval.judge.conversation import Call, Request
 from sgieval.judge.dialect import Dialect
-from sgieval.judge.endpoints import Endpoint
 from sgieval.rubrics.json_text import as_json
 
 _CUT_OFF = ("length", "max_tokens", "incomplete")

@@ -13,7 +13,7 @@ from sgieval.judge.jury import Ballot, over_orders
 from sgieval.judge.stacking import scatter_and_stack
 from sgieval.judge.verdicts import Verdict
 from sgieval.rubrics.rubric import Inquiry, Ruling, prompt
-from sgieval.rubrics.scales import Level, Levels, Preference, Rating, Scale, YesNo
+from sgieval.rubrics.scales import Level, Levels, Matching, Preference, Rating, Scale, YesNo
 from sgieval.schemas import Failure, TraceStep
 
 _ROLES = ("critic", "rewriter", "selector")
@@ -44,16 +44,15 @@ async def rehear(
     chosen = await asyncio.gather(*(panel.decide() for panel in panels))
     outcome, jury = over_orders(chosen), ruling.criterion
     update: dict[str, object] = {"decided_by": "panel", "before_panel": jury.score}
-    marks: Sequence[bool] = ()
     if isinstance(outcome, Failure):
         update |= {"score": None, "rationale": outcome.message, "error": outcome}
     else:
         evidence = dict.fromkeys([*(item for ballot in chosen for item in ballot.evidence), *jury.evidence])
         update |= {"score": outcome.score, "rationale": outcome.reason, "evidence": list(evidence)}
-        marks = outcome.marks
+        ruling = replace(ruling, marks=outcome.marks, links=outcome.links)
     sat = [entry for panel in panels for entry in sorted(panel.sat.items())]
     return Rehearing(
-        Ruling(criterion=jury.model_copy(update=update), marks=marks),
+        replace(ruling, criterion=jury.model_copy(update=update)),
         trace=[step for _, ballot in sat for step in ballot.trace],
         flags=["incomplete"] * any(isinstance(ballot.outcome, Failure) for _, ballot in sat),
     )
@@ -138,6 +137,11 @@ def _opinion(ballot: Ballot, scale: Scale) -> str:
             decision = "on " + next(level.label for level in levels if level.score == verdict.score)
         case Preference():
             decision = "on " + next(name for name, score in winners(scale).items() if score == verdict.score)
+        case Matching():
+            decision = "on these matches: " + "; ".join(
+                f"{item} with {', '.join(str(option + 1) for option in options) or 'none'}"
+                for item, options in enumerate(verdict.links, 1)
+            )
         case _:
             decision = f"that {sum(verdict.marks)} of {len(verdict.marks)} items are met"
     # The source is not named: in a comparison, it would tell which candidate is the response.

@@ -5,8 +5,8 @@ from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 
+from sgieval.endpoints import Endpoint
 from sgieval.errors import Outage
-from sgieval.judge.endpoints import Endpoint
 from sgieval.schemas import Usage
 
 

@@ -9,9 +9,9 @@ from typing import Any
 import json_repair
 
 from sgieval.judge.forms import winners
-from sgieval.rubrics.json_text import as_json
+from sgieval.rubrics.json_text import as_json, objects_in
 from sgieval.rubrics.response import without_thinking
-from sgieval.rubrics.scales import Checklist, Levels, Preference, Rating, Scale, YesNo
+from sgieval.rubrics.scales import Checklist, Levels, Matching, Preference, Rating, Scale, YesNo
 from sgieval.tools.text import words
 
 _MAX_REPAIRED_CHARS = 50_000
@@ -32,7 +32,6 @@ _LABELLED_LINE = re.compile(
     rf"(?im)^[ *#-]*({'|'.join(_DECISIONS)})[* ]*:[* ]*([\w./ ]{{1,20}}?)[*. ]*$",
 )
 _FENCE = re.compile(r"\A```\w*|```\Z")
-_OBJECT_TOKEN = re.compile(r'"(?:[^"\\\n]|\\.)*+"|[{}]')
 
 
 class Unreadable(ValueError):
@@ -45,6 +44,7 @@ class Verdict:
     reason: str
     quotes: Sequence[str] = ()
     marks: Sequence[bool] = ()
+    links: Sequence[tuple[int, ...]] = ()
 
 
 def read_verdict(reply: str, scale: Scale, material: str) -> Verdict:
@@ -61,7 +61,7 @@ def read_verdict(reply: str, scale: Scale, material: str) -> Verdict:
             problem = Unreadable(str(error))
     if not verdicts:
         raise problem
-    if len({(verdict.score, *verdict.marks) for verdict in verdicts}) > 1:
+    if len({(verdict.score, *verdict.marks, *verdict.links) for verdict in verdicts}) > 1:
         raise Unreadable("it holds verdicts that disagree")
     return verdicts[-1]
 
@@ -91,7 +91,7 @@ def _candidates(reply: str) -> Iterator[tuple[list[str], dict[str, Any]]]:
         return
     reply = without_thinking(reply)[0][-_MAX_REPAIRED_CHARS:]
     prose, position = [], 0
-    for start, end in _objects(reply):
+    for start, end in objects_in(reply):
         prose.append(reply[position:start])
         position = end
         try:
@@ -107,19 +107,6 @@ def _candidates(reply: str) -> Iterator[tuple[list[str], dict[str, Any]]]:
         yield [], {"score" if bare.isdigit() else "met": bare}
 
 
-def _objects(text: str) -> Iterator[tuple[int, int]]:
-    """The outermost spans in braces. The last may lack its closing brace."""
-    position = 0
-    while (start := text.find("{", position)) >= 0:
-        depth, position = 0, len(text)
-        for token in _OBJECT_TOKEN.finditer(text, start):
-            depth += (token[0] == "{") - (token[0] == "}")
-            if depth == 0:
-                position = token.end()
-                break
-        yield start, position
-
-
 def _on_scale(fields: dict[str, Any], scale: Scale) -> Verdict:
     if len(fields) == 1 and isinstance(wrapped := next(iter(fields.values())), dict):
         fields = wrapped
@@ -128,6 +115,7 @@ def _on_scale(fields: dict[str, Any], scale: Scale) -> Verdict:
     if len(quotes) > _MAX_QUOTES:
         raise Unreadable('"quotes" must hold at most three passages')
     marks: list[bool] = []
+    links: list[tuple[int, ...]] = []
     match scale:
         case YesNo():
             score = float(_yes_or_no(fields))
@@ -153,12 +141,35 @@ def _on_scale(fields: dict[str, Any], scale: Scale) -> Verdict:
             score = _chosen(fields, _LEVEL, {level.label: level.score for level in levels})
         case Preference():
             score = _chosen(fields, _WINNER, winners(scale))
-    return Verdict(score=score, reason=reason, quotes=quotes, marks=marks)
+        case Matching():
+            links = _links(_field(fields, ("matches",)), scale)
+            marks = list(map(bool, links))
+            score = sum(marks) / len(marks)
+    return Verdict(score=score, reason=reason, quotes=quotes, marks=marks, links=links)
 
 
 def _field(fields: dict[str, Any], names: Sequence[str]) -> Any:
     lowered = {key.strip().lower(): value for key, value in fields.items()}
     return next((lowered[name] for name in names if name in lowered), None)
+
+
+def _links(matches: object, scale: Matching) -> list[tuple[int, ...]]:
+    problem = Unreadable(
+        f'"matches" must have one object for each "reference" from 1 to {scale.items}, '
+        f'whose "response" is a list of numbers from 1 to {scale.options}'
+    )
+    if not isinstance(matches, list) or not all(
+        isinstance(each, dict) and "response" in each for each in matches
+    ):
+        raise problem
+    given = {str(_field(each, ("reference",))): each["response"] or [] for each in matches}
+    items, options = ([str(n + 1) for n in range(count)] for count in (scale.items, scale.options))
+    if len(matches) != scale.items or given.keys() != set(items):
+        raise problem
+    chosen = [set(map(str, own if isinstance(own := given[item], list) else [own])) for item in items]
+    if not set(options).issuperset(number for own in chosen for number in own):
+        raise problem
+    return [tuple(sorted(int(number) - 1 for number in own)) for own in chosen]
 
 
 def _quotes(value: object) -> list[str]:

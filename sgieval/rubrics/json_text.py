@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from pydantic import BaseModel
@@ -15,6 +15,7 @@ from sgieval.tools.text import encodable
 DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
 """It takes raw tabs in strings, and NaN for a missing value."""
 
+_OBJECT_TOKEN = re.compile(r'"(?:[^"\\\n]|\\.)*+"|[{}]')
 _UNDECODED = re.compile("[\udc80-\udcff]")
 
 
@@ -59,3 +60,16 @@ def as_json(value: Any, field: str, depth: int = 0) -> Any:
         return [as_json(item, field, depth + 1) for item in value]
     unpack: Callable[[], Any] | None = getattr(value, "tolist", None)  # NumPy's arrays and scalars.
     return as_json(unpack(), field, depth + 1) if unpack else str(value)
+
+
+def objects_in(text: str) -> Iterator[tuple[int, int]]:
+    """The outermost spans in braces. The last may lack its closing brace."""
+    position = 0
+    while (start := text.find("{", position)) >= 0:
+        depth, position = 0, len(text)
+        for token in _OBJECT_TOKEN.finditer(text, start):
+            depth += (token[0] == "{") - (token[0] == "}")
+            if depth == 0:
+                position = token.end()
+                break
+        yield start, position

@@ -15,6 +15,8 @@ _BUILT_IN = {
     "deep_research": "sgieval.rubrics.deep_research.rubric:DEEP_RESEARCH",
     "experimental_reasoning": "sgieval.rubrics.experimental_reasoning.rubric:EXPERIMENTAL_REASONING",
     "healthbench": "sgieval.rubrics.healthbench.rubric:HEALTHBENCH",
+    "idea_generation": "sgieval.rubrics.idea_generation.rubric:IDEA_GENERATION",
+    "novelty": "sgieval.rubrics.novelty.rubric:NOVELTY",
     "pairwise": "sgieval.rubrics.pairwise.rubric:PAIRWISE",
     "wet_experiment": "sgieval.rubrics.wet_experiment.rubric:WET_EXPERIMENT",
 }

@@ -61,6 +61,10 @@ class Response:
         return says_nothing(_ANSWER_TAG.sub(" ", text))
 
     @property
+    def is_refusal(self) -> bool:
+        return self.is_empty and bool(_REFUSAL.search(self.text.lower()))
+
+    @property
     def is_blank(self) -> bool:
         """It has no subject at all. Where the criteria are open, a refusal or a plan can be the response."""
         text = _ANSWER_TAG.sub(" ", self.text).strip()

@@ -35,6 +35,7 @@ class Case(Generic[ReferenceT, ParamsT]):
     reference: ReferenceT
     params: ParamsT
     has_judge: bool
+    can_search: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,6 +68,8 @@ class Ruling:
     criterion: Criterion
     marks: Sequence[bool] = ()
     """For a checklist, the verdict on each item. If the jurors listed the items, those of the first."""
+    links: Sequence[Sequence[int]] = ()
+    """For a matching, the options of each item, counted from 0."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,8 +93,13 @@ class Measurement:
     inquiries: Sequence[Inquiry] = ()
 
 
-Trial = Callable[[Workbench], Awaitable[Measurement]]
-"""What `measure` returns if it needs a tool, such as the sandbox."""
+@dataclass(frozen=True)
+class Trial:
+    """What `measure` returns if it needs a tool, such as the sandbox or the embedding model."""
+
+    run: Callable[[Workbench], Awaitable[Measurement]]
+    foreseen: Sequence[Inquiry] = ()
+    """What it is likely to ask a judge, for the estimate of a dry run."""
 
 
 @dataclass(frozen=True, kw_only=True)

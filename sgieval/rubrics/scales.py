@@ -47,4 +47,12 @@ class Preference:
     ties: bool = True
 
 
-Scale = YesNo | Rating | Checklist | Levels | Preference
+@dataclass(frozen=True, kw_only=True)
+class Matching:
+    """For each numbered item of the reference, the numbered options of the response that match it."""
+
+    items: int
+    options: int
+
+
+Scale = YesNo | Rating | Checklist | Levels | Preference | Matching

@@ -34,7 +34,18 @@ _MARKS = {
 }
 
 COLUMNS = frozenset(
-    {"idx", "answer", "steps", "action_pool", "images", *_MARKS, *_RESPONSES, *_LOGGED, *_METADATA}
+    {
+        "idx",
+        "answer",
+        "steps",
+        "action_pool",
+        "images",
+        *_MARKS,
+        *_RESPONSES,
+        *_LOGGED,
+        *_METADATA,
+        *_IDEA_COLUMNS,
+    }
 )
 
 
@@ -51,6 +62,8 @@ def sgi_task(row: Mapping[str, Any]) -> str | None:
     named = row.get("rubric")
     if isinstance(named, str) and named in _REFERENCES and "answer" in row:
         return named
+    if named in ("idea_generation", "novelty") and any(row.get(column) for column in _IDEA_COLUMNS):
+        return "idea_generation"
     return "deep_research" if row.get("steps") is not None else None
 
 

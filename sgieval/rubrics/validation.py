@@ -34,7 +34,9 @@ def path(*place: str | int) -> str:
     return ".".join(map(str, place))
 
 
-def to_case(submission: Submission, rubric: Rubric[Any, Any], *, has_judge: bool) -> Case[Any, Any]:
+def to_case(
+    submission: Submission, rubric: Rubric[Any, Any], *, has_judge: bool, can_search: bool
+) -> Case[Any, Any]:
     reference = submission.reference
     if reference is None:
         try:
@@ -47,4 +49,5 @@ def to_case(submission: Submission, rubric: Rubric[Any, Any], *, has_judge: bool
         reference=validate(rubric.reference, reference, "reference"),
         params=validate(rubric.params, submission.params, "params"),
         has_judge=has_judge,
+        can_search=can_search,
     )

@@ -37,6 +37,7 @@ def test_a_body_past_the_limit_is_refused_as_it_streams(serve):
 
 def test_the_documented_examples_grade(serve):
     require("local")
+    require("minilm")
     client = serve()
     body = client.get("/openapi.json").json()["paths"]["/grade"]["post"]["requestBody"]
     examples = body["content"]["application/json"]["examples"]
@@ -45,7 +46,11 @@ def test_the_documented_examples_grade(serve):
         name: client.post("/grade", json=each["value"]).json()["status"] for name, each in examples.items()
     }
     assert set(statuses.values()) == {"graded", "partial"}
-    assert {name for name, status in statuses.items() if status == "partial"} == {"healthbench", "pairwise"}
+    assert {name for name, status in statuses.items() if status == "partial"} == {
+        "healthbench",
+        "idea_generation",
+        "pairwise",
+    }
     assert client.get("/docs").status_code == 200
 
 

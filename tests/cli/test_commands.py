@@ -92,6 +92,7 @@ def test_a_wrong_setting_is_named(grade_file, monkeypatch, name, value):
 
 def test_each_listed_rubric_shows_an_example_that_grades(cli, grade, judge):
     require("local")
+    require("minilm")
     names = [line.split()[0] for line in cli("rubrics").stdout.splitlines()]
     assert {"answer", "deep_research", "experimental_reasoning", "wet_experiment"} <= {*names}
     for name in names:

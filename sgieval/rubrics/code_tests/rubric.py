@@ -82,7 +82,7 @@ def measure(case: Case[Tests, CodeParams]) -> Measurement | Trial:
             raise InvalidSubmission("reference.tests", "holds no assert, test function or check(candidate)")
         return _measurement(response, code, outcomes)
 
-    return trial
+    return Trial(trial)
 
 
 def _code(response: Response, reference: Tests, prompt: str) -> str:

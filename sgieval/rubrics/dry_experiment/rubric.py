@@ -96,7 +96,7 @@ def measure(case: Case[Task, DryParams]) -> Measurement | Trial:
         flags = ["official_approximate"] * approximate
         return await asyncio.to_thread(_compare, case, response, code, _Runs(ours=ours, theirs=theirs), flags)
 
-    return trial
+    return Trial(trial)
 
 
 def _compare(

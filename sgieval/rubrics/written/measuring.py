@@ -38,11 +38,18 @@ def measure(scheme: Scheme, case: Case[Any, Any], reference: object) -> Measurem
 
     async def trial(bench: Workbench) -> Measurement:
         done = {
-            name: step if isinstance(step, Measurement) else await step(bench) for name, step in steps.items()
+            name: step if isinstance(step, Measurement) else await step.run(bench)
+            for name, step in steps.items()
         }
         return measure_judged(scheme, case, reference, done)
 
-    return trial
+    outline = {
+        name: Measurement(inquiries=step.foreseen, combine=lambda _: Assessment(score=None, criteria=()))
+        if isinstance(step, Trial)
+        else step
+        for name, step in steps.items()
+    }
+    return Trial(trial, foreseen=measure_judged(scheme, case, reference, outline).inquiries)
 
 
 def _call(criterion: Called, scheme: Scheme, case: Case[Any, Any]) -> Measurement | Trial:
@@ -60,7 +67,7 @@ def _call(criterion: Called, scheme: Scheme, case: Case[Any, Any]) -> Measuremen
     params = criterion.params | {name: value for name, value in submission.params.items() if name in shared}
     own = submission.model_copy(update={"reference": reference, "params": params})
     try:
-        return rubric.measure(to_case(own, rubric, has_judge=case.has_judge))
+        return rubric.measure(to_case(own, rubric, has_judge=case.has_judge, can_search=case.can_search))
     except InvalidSubmission as error:
         raise InvalidSubmission(
             error.field, f"{error.problem} (for the criterion {criterion.name!r})"

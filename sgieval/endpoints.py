@@ -1,4 +1,4 @@
-"""Where a juror is, from its entry in SGIEVAL_JUDGES: `provider:model[@URL][#KEY_VARIABLE]`."""
+"""Where a model is, from its entry in a setting: `provider:model[@URL][#KEY_VARIABLE]`."""
 
 import re
 from dataclasses import dataclass, field
@@ -40,15 +40,18 @@ class Endpoint:
 
 
 def read_endpoints(entries: list[str]) -> list[Endpoint]:
-    return [_endpoint(entry, entries[:place].count(entry)) for place, entry in enumerate(entries)]
+    return [
+        read_endpoint(entry, "SGIEVAL_JUDGES", entries[:place].count(entry))
+        for place, entry in enumerate(entries)
+    ]
 
 
-def _endpoint(entry: str, sample: int) -> Endpoint:
+def read_endpoint(entry: str, setting: str, sample: int = 0) -> Endpoint:
     parts = _ENTRY.fullmatch(entry)
     if not parts:
         shown = entry.partition("@")[0].partition("#")[0]
         raise SetupError(
-            f"SGIEVAL_JUDGES: cannot read {shown!r}. Write provider:model, such as openai:gpt-4.1, "
+            f"{setting}: cannot read {shown!r}. Write provider:model, such as openai:gpt-4.1, "
             "or openai:MODEL@http://HOST:PORT/v1 for your own server."
         )
     provider, url = parts["provider"].lower(), parts["url"]
@@ -56,7 +59,7 @@ def _endpoint(entry: str, sample: int) -> Endpoint:
     key_variable, *url_variables = _VARIABLES.get(provider, (None,))
     key = variable(parts["key"]) if parts["key"] else None
     if parts["key"] and not key:
-        raise SetupError(f"The judge {name} names a variable after # for its key, and that is not set.")
+        raise SetupError(f"{setting}: {name} names a variable after # for its key, and that is not set.")
     if url:
         # The provider's own key is never sent to a server that is named here.
         name, key = f"{name}@{urlsplit(url).netloc.rpartition('@')[2]}", key or NO_KEY
@@ -65,7 +68,7 @@ def _endpoint(entry: str, sample: int) -> Endpoint:
         key = key or variable(key_variable) or (NO_KEY if url else None)
         if not key:
             raise SetupError(
-                f"The judge {name} needs {key_variable}, or {url_variables[0]} for your own server."
+                f"{setting}: {name} needs {key_variable}, or {url_variables[0]} for your own server."
             )
     name = f"{name} ({sample + 1})" if sample else name
     return Endpoint(name=name, provider=provider, model=parts["model"], url=url, key=key, sample=sample)

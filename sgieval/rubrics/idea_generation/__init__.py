@@ -1,0 +1,1 @@
+"""Research ideas, with their implementation graphs."""

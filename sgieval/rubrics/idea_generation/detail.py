@@ -1,0 +1,68 @@
+"""Detailedness: sections that are really filled. Each part has a ceiling, so more words earn nothing."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from sgieval.rubrics.ideas.pitch import Pitch, Topic
+from sgieval.rubrics.ideas.reading import Idea
+from sgieval.rubrics.ideas.wording import ramp, repeated_share, terms
+from sgieval.schemas import Criterion
+from sgieval.tools.embeddings.meanings import Meanings
+
+WEIGHTS = {"idea": 0.25, "steps": 0.3, "order": 0.05, "data": 0.15, "metrics": 0.15, "outcome": 0.1}
+
+# Each is a little under the least that the ten ideas in SGI-Bench's paper have.
+_IDEA_TERMS, _STEP_TERMS, _SECTION_TERMS = 30, 6, 12
+_STEPS, _METRICS = 6, 3
+_RESTATED = 0.9
+"""Two sentences this alike say the same."""
+_ON_TOPIC_STEP = (0.05, 0.2)
+"""A step that lies no nearer to the task or the idea would fit any plan."""
+
+
+def concreteness(idea: Idea, pitch: Pitch, topic: Topic, meanings: Meanings) -> float:
+    """Of the steps. Each counts by the words that it adds to those before it."""
+    steps = list(idea.plan.steps.values())
+    nearness = meanings.between(steps, [pitch.core, *topic.texts]).max(1)
+    seen: set[str] = set()
+    worth = []
+    for step, near in zip(steps, nearness, strict=True):
+        worth.append(ramp(len(terms(step) - seen), 0, _STEP_TERMS) * ramp(near, *_ON_TOPIC_STEP))
+        seen |= terms(step)
+    return sum(sorted(worth)[-_STEPS:]) / _STEPS
+
+
+def detailedness(idea: Idea, pitch: Pitch, topic: Topic, meanings: Meanings) -> Criterion:
+    plan = idea.plan
+    named = {frozenset(terms(each)) for each in re.split(r"[\n;,]| and ", idea.metrics)} - {frozenset()}
+    parts = {
+        "idea": ramp(len(terms(pitch.core)), 0, _IDEA_TERMS) * pitch.draft.coherence,
+        "steps": concreteness(idea, pitch, topic, meanings),
+        "order": len(plan.edges) / (len(plan.edges) + len(plan.dangling)) if plan.has_order else 0,
+        "data": ramp(len(terms(idea.data)), 0, _SECTION_TERMS),
+        "metrics": (ramp(len(named), 0, _METRICS) + ramp(len(terms(idea.metrics)), 0, _SECTION_TERMS)) / 2,
+        "outcome": ramp(len(terms(idea.outcome)), 0, _SECTION_TERMS),
+    }
+    steps = list(plan.steps.values())
+    repeated = max(
+        repeated_share([idea.text, *steps, idea.data, idea.metrics, idea.outcome]),
+        _restated_share([pitch.draft.sentences, steps], meanings),
+    )
+    score = sum(WEIGHTS[name] * value for name, value in parts.items()) * (1 - repeated) * pitch.relevance
+    findings = [f"Filled: {', '.join(f'{name} {value:.0%}' for name, value in parts.items())}."]
+    findings += [f"{repeated:.0%} of it is repeated."] * (repeated >= 0.005)
+    findings += [f"This is scaled by its relevance to the task, {pitch.relevance:.2f}."] * (
+        pitch.relevance < 0.995
+    )
+    return Criterion(
+        name="detailedness", score=round(score, 4), decided_by="embedding", rationale=" ".join(findings)
+    )
+
+
+def _restated_share(lists: Sequence[Sequence[str]], meanings: Meanings) -> float:
+    restated = sum(
+        int((np.tril(meanings.between(texts, texts), -1) >= _RESTATED).any(1).sum()) for texts in lists
+    )
+    return restated / max(1, sum(map(len, lists)))

@@ -1,0 +1,78 @@
+"""The step-by-step comparison as a criterion: what a judge is asked, and what the Grade shows."""
+
+from collections.abc import Sequence
+
+from sgieval.rubrics.fields import numbered
+from sgieval.rubrics.idea_generation.coverage import Coverage, coverage_of
+from sgieval.rubrics.idea_generation.matching import Match
+from sgieval.rubrics.ideas.plan import Plan
+from sgieval.rubrics.response import QUOTE_CHARS, shorten
+from sgieval.rubrics.rubric import Inquiry, Ruling, prompt
+from sgieval.rubrics.scales import Matching
+from sgieval.schemas import Criterion, Evidence
+
+NAME = "graph_coverage"
+_NAMED_EDGES = 20
+
+
+def inquiry_for(reference: Plan, response: Plan, matches: Sequence[Match]) -> list[Inquiry]:
+    """The judge sees no order, so that the order cannot change which steps match."""
+    unsettled = [
+        text for text, match in zip(reference.steps.values(), matches, strict=True) if not match.is_settled
+    ]
+    if not unsettled or not response.steps:
+        return []
+    inquiry = Inquiry(
+        criterion=NAME,
+        instruction=prompt(__package__, "steps"),
+        exhibits={"reference": numbered(unsettled), "response": numbered(list(response.steps.values()))},
+        scale=Matching(items=len(unsettled), options=len(response.steps)),
+        why=f"embeddings cannot settle {len(unsettled)} of the reference's steps",
+    )
+    return [inquiry]
+
+
+def compare(
+    reference: Plan, response: Plan, matches: Sequence[Match], ruling: Ruling | None
+) -> tuple[Criterion, Coverage]:
+    criterion = Criterion(name=NAME, score=None, decided_by="embedding", rationale="")
+    if ruling and ruling.criterion.score is not None:
+        links, criterion = iter(ruling.links), ruling.criterion
+        matches = [
+            match if match.is_settled else Match(own := next(links), float(bool(own)), True)
+            for match in matches
+        ]
+    elif ruling and ruling.criterion.error:
+        criterion = ruling.criterion
+    coverage, labels, texts = (
+        coverage_of(reference, response, matches),
+        list(response.steps),
+        list(response.steps.values()),
+    )
+    lines, evidence = [criterion.rationale], []
+    for (label, text), match in zip(reference.steps.items(), matches, strict=True):
+        by = " and ".join(labels[place] for place in match.steps)
+        finding = f"covered by step {by}" if by else "missing"
+        if not match.is_settled:
+            finding = f"perhaps step {by}, for {match.credit:.2f}" if by else "not found"
+        lines.append(f"Reference step {label}, {finding}: {shorten(text, 100)}")
+        evidence.append(Evidence(source="reference", quote=text[:QUOTE_CHARS], verified=True))
+        evidence += [
+            Evidence(source="response", quote=texts[place][:QUOTE_CHARS], verified=True)
+            for place in match.steps
+        ]
+    if coverage.broken:
+        lines.append(f"Dependencies that do not hold: {listed(coverage.broken)}.")
+    if not all(match.is_settled for match in matches) and not criterion.error:
+        lines.append("A judge would settle the steps that are estimated or not found (set SGIEVAL_JUDGES).")
+    update = {
+        "score": None if criterion.error else round(coverage.graph, 4),
+        "rationale": "\n".join(filter(None, lines)),
+        "evidence": [*evidence, *(item for item in criterion.evidence if item not in evidence)],
+    }
+    return criterion.model_copy(update=update), coverage
+
+
+def listed(edges: Sequence[tuple[str, str]]) -> str:
+    more = len(edges) - _NAMED_EDGES
+    return ", ".join(f"{a} -> {b}" for a, b in edges[:_NAMED_EDGES]) + f" and {more} more" * (more > 0)

@@ -1,0 +1,1 @@
+"""What the rubrics for research ideas share: reading an idea, and measuring its relevance and novelty."""

@@ -1,0 +1,1 @@
+"""Novelty alone, as a reward for training."""
