@@ -77,7 +77,7 @@ def main(path):
             for mode in ("baseline", "ours")
         )
         print(
-            f"{name:20} {baseline:6.1f} and {ours:6.1f} rows/s   × {ours / baseline:.2f}   peak {peak:.0f} MiB"
+            f"{name:20} {baseline:6.1f} and {ours:6.1f} rows/s  × {ours / baseline:.2f}  peak {peak:.0f} MiB"
         )
         met &= ours / baseline >= TARGET and peak < MAX_MIB
     return not met

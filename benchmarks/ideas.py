@@ -33,13 +33,10 @@ def against_each_other(grader, ideas):
     others = ~np.eye(len(ideas), dtype=bool)
     coverage = np.reshape([grade.metrics["graph_coverage"] for grade in grades], scores.shape)[others]
     best = (scores.argmax(1) == range(len(ideas))).sum()
-    print(
-        f"{best} of {len(ideas)} ideas score highest on their own task, at least {scores.diagonal().min():.2f}"
-    )
-    print(
-        f"On another's: mean {scores[others].mean():.2f}, {(scores[others] > 0.25).sum()} of {others.sum()} above "
-        f"0.25, at most {scores[others].max():.2f}; graph coverage at most {coverage.max():.2f}"
-    )
+    print(f"{best} of {len(ideas)} ideas do best on their own task, at least {scores.diagonal().min():.2f}")
+    astray = scores[others]
+    print(f"On another's: mean {astray.mean():.2f}, {(astray > 0.25).sum()} of {len(astray)} above 0.25")
+    print(f"The highest is {astray.max():.2f}, and the highest graph coverage {coverage.max():.2f}")
 
 
 def edited_steps(grader, ideas):
@@ -81,16 +78,15 @@ def copied_abstracts(papers):
     unseen = grader.grade_many(
         [row | {"params": {"exclude": [row["question"][:60].rpartition(" ")[0]]}} for row in rows]
     )
-    print(
-        f"Mean novelty {np.mean([g.score for g in grades]):.2f}; with the source excluded {np.mean([g.score for g in unseen]):.2f}"
-    )
+    for name, each in (("Mean novelty", grades), ("With the source excluded", unseen)):
+        print(f"{name}: {np.mean([grade.score for grade in each]):.2f}")
 
 
 def shuffled_words(papers):
     chance = random.Random(0)
     texts = [paper["abstract"].split() for paper in papers]
     print(
-        f"Taken for a word list: {np.mean([coherence(' '.join(text)) < 0.5 for text in texts]):.1%} of abstracts",
+        f"Incoherent: {np.mean([coherence(' '.join(text)) < 0.5 for text in texts]):.1%} of abstracts",
         end="",
     )
     for length in (60, 150):

@@ -15,7 +15,7 @@ _KITS = {"pdf": "files", "file": "files", "read_url": "url", "web_search": "sear
 
 
 def _kit(value: object) -> object:
-    return _KITS.get(value.lower(), value.lower()) if isinstance(value, str) else value
+    return _KITS.get(name := value.strip().lower(), name) if isinstance(value, str) else value
 
 
 Kits = Annotated[list[Annotated[Kit, BeforeValidator(_kit)]], comma_separated]

@@ -43,7 +43,7 @@ class Corpus:
         index = await self._index.get()
         if cutoff and not index.has_dates:
             raise self._unusable(
-                "has no dates, so a cut-off cannot be applied. Give each paper a date or year"
+                "has no dates, so a cut-off cannot be applied. Give each a date as 2019 or 2019-03-24"
             )
         works = await asyncio.to_thread(index.best, query, cutoff, number * PAGE_SIZE + 1)
         return works[(number - 1) * PAGE_SIZE : number * PAGE_SIZE], len(works) > number * PAGE_SIZE
