@@ -1,4 +1,7 @@
-"""Rows a second of `idea_generation`, beside the same grader embedding each text in its own call, uncached.
+"""Rows a second of `idea_generation`, beside two baselines on the same runtime.
+
+One is the same grader, embedding each text in its own call with no cache. The other makes only the calls of
+SGI-Bench's scorer, which embeds no steps and no task.
 
 It takes a JSONL file of SGI-Bench idea tasks; the default is the test data, whose texts are shorter than real
 ones. Each measurement is a process of its own, with the model loaded and the cache cold.
@@ -16,10 +19,12 @@ from pathlib import Path
 
 from sgieval import Grader
 from sgieval.tools.embeddings.embedder import Embedder
+from sgieval.tools.embeddings.onnx_model import MINILM, open_model
 
-ROWS = 160
+ROWS = 40
 TARGET, MAX_MIB = 2, 450
-WORKLOADS = {"8 responses a task": 8, "5 responses a task": 5, "1 response a task": 1}
+WORKLOADS = (8, 4, 1)
+"""Responses to each task: several models, or the samples of a training step."""
 _ONE_THREAD = ThreadPoolExecutor(1)
 
 
@@ -41,6 +46,7 @@ def rows(tasks, responses):
     for number in range(ROWS):
         task = dict(tasks[number // responses % len(tasks)])
         task.setdefault("related_work_test", task["related_work"])
+        task.setdefault("keywords", task["task_objective"].split()[:10])
         steps = ast.literal_eval(task["implementation_steps"])
         response = {
             "Idea": marked(task["core_idea"], f"R{number}"),
@@ -48,7 +54,7 @@ def rows(tasks, responses):
         }
         response |= {"ImplementationOrder": task["implementation_order"], "Dataset": task["data"]}
         for column in ("related_work", "related_work_test", "existing_solutions", "implementation_steps"):
-            task[column] = marked(ast.literal_eval(task[column]), f"T{number // responses}")
+            task[column] = marked(ast.literal_eval(task[column]), f"{len(column)}T{number // responses}")
         for column in ("core_idea", "task_objective", "challenge", "limitation", "motivation"):
             task[column] = marked(task[column], f"T{number // responses}")
         yield {key: value for key, value in task.items() if "generated" not in key} | {
@@ -56,37 +62,50 @@ def rows(tasks, responses):
         }
 
 
-def measure(path, responses, is_baseline):
-    if is_baseline:
+def as_upstream(work):
+    model = open_model(MINILM)
+    for row in work:
+        idea = json.loads(row["response"])["Idea"]
+        recent = [f"{title}: {text}" for title, text in row["related_work_test"].items()]
+        for text in (idea, *row["related_work"].values(), *row["existing_solutions"].values(), idea, *recent):
+            model([text])
+        model([", ".join(row["keywords"]), idea])
+        model(idea.split(". "))
+
+
+def measure(path, responses, mode):
+    if mode == "uncached":
         Embedder.embed = one_by_one
     tasks = list({row["core_idea"]: row for row in map(json.loads, path.open(encoding="utf-8"))}.values())
     grader, work = Grader(judges=[]), list(rows(tasks, responses))
     grader.grade({"rubric": "idea_generation", "question": "Warm up.", "response": "Load the model."})
     started = time.perf_counter()
-    grades = grader.grade_many(work)
-    rate = ROWS / (time.perf_counter() - started)
-    assert all(grade.score for grade in grades)
-    return rate, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    if mode == "upstream":
+        as_upstream(work)
+    else:
+        assert all(grade.score for grade in grader.grade_many(work))
+    return ROWS / (time.perf_counter() - started), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
 
 def main(path):
+    def run(responses, mode):
+        return json.loads(subprocess.check_output([sys.executable, __file__, path, str(responses), mode]))
+
+    uncached, upstream = run(1, "uncached")[0], run(1, "upstream")[0]
+    print(f"Uncached: {uncached:.1f} rows/s. Upstream's calls alone: {upstream:.1f} rows/s")
     met = True
-    for name, responses in WORKLOADS.items():
-        (baseline, _), (ours, peak) = (
-            json.loads(subprocess.check_output([sys.executable, __file__, path, str(responses), mode]))
-            for mode in ("baseline", "ours")
-        )
-        print(
-            f"{name:20} {baseline:6.1f} and {ours:6.1f} rows/s  × {ours / baseline:.2f}  peak {peak:.0f} MiB"
-        )
-        met &= ours / baseline >= TARGET and peak < MAX_MIB
+    for responses in WORKLOADS:
+        rate, peak = run(responses, "ours")
+        ratios = f"× {rate / uncached:.2f} and × {rate / upstream:.2f}"
+        print(f"{responses} to a task: {rate:5.1f} rows/s  {ratios}  peak {peak:.0f} MiB")
+        met &= rate / uncached >= TARGET and peak < MAX_MIB
     return not met
 
 
 if __name__ == "__main__":
     if len(sys.argv) == 4:
-        print(json.dumps(measure(Path(sys.argv[1]), int(sys.argv[2]), sys.argv[3] == "baseline")))
+        print(json.dumps(measure(Path(sys.argv[1]), int(sys.argv[2]), sys.argv[3])))
     else:
         sys.exit(
-            main(sys.argv[1] if sys.argv[1:] else str(Path(__file__).parent.parent / "tests/data/idea.jsonl"))
+            main(sys.argv[1] if sys.argv[1:] else Path(__file__).parent.parent / "tests/data/idea.jsonl")
         )

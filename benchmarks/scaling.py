@@ -1,6 +1,7 @@
 """Time against size, as ratios from one run. Linear cost gives about 1; the target is under 2."""
 
 import gc
+import json
 import sys
 import time
 
@@ -29,7 +30,19 @@ def chain(steps, unit):
     )
 
 
+def plan(steps):
+    """New texts each time, so that the embedding cache does not serve them."""
+    run = time.perf_counter_ns()
+    texts = [f"Fit model {number} of run {run} to the light curve" for number in range(steps)]
+    response = json.dumps(
+        {"Idea": "We fit models to light curves.", "Steps": [f"{text} again" for text in texts]}
+    )
+    reference = {"core_idea": "Fit light curves.", "implementation_steps": texts}
+    return {"rubric": "idea_generation", "response": response, "reference": reference}
+
+
 CASES = {
+    "idea steps, 15 to 150": (15, plan),
     "unclosed steps, 100 KB to 1 MB": (100_000, lambda n: wet(flood("x = <Mix>(\n    sample=x,\n", n))),
     "a DNA string, 100 KB to 1 MB": (100_000, lambda n: wet(f'x = <Mix>(\n dna="{flood("ACGT", n)}"\n)')),
     "unclosed actions, 100 KB to 1 MB": (100_000, lambda n: wet(flood("x = <", n))),
@@ -39,9 +52,10 @@ CASES = {
 }
 
 
-def seconds(grader, row):
+def seconds(grader, build, size):
     times = []
     for _ in range(3):
+        row = build(size)
         gc.collect()
         started = time.perf_counter()
         grade = grader.grade(row)
@@ -54,7 +68,7 @@ def main():
     grader = Grader(judges=[])
     ratios = []
     for name, (size, build) in CASES.items():
-        small, large = seconds(grader, build(size)), seconds(grader, build(size * GROWTH))
+        small, large = seconds(grader, build, size), seconds(grader, build, size * GROWTH)
         ratios.append(large / small / GROWTH)
         print(f"{name:36} {small:7.3f} s {large:7.3f} s   time per unit × {ratios[-1]:.2f}")
     return max(ratios) > TARGET

@@ -15,7 +15,7 @@ from sgieval.tools.text import encodable
 DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
 """It takes raw tabs in strings, and NaN for a missing value."""
 
-_OBJECT_TOKEN = re.compile(r'"(?:[^"\\\n]|\\.)*+"|[{}]')
+_OBJECT_TOKEN = re.compile(r'"(?:[^"\\\n]|\\.)*+"?|[{}]')
 _UNDECODED = re.compile("[\udc80-\udcff]")
 
 

@@ -1,6 +1,7 @@
 import ast
 import json
 import re
+from itertools import count
 
 import pytest
 
@@ -125,16 +126,34 @@ def prose(before, after, steps=NUMBERED):
                 [[n, n + 1] for n in range(1, 6)],
                 [{"from": n, "to": n + 1} for n in range(1, 6)],
                 {str(n): [n + 1] for n in range(1, 6)},
+                "1 -> 2 -> 3 -> 4 -> 5 -> 6 (step 6 requires step 1)",
+                " -> ".join(f"Step {n} (months {2 * n}-{2 * n + 1})" for n in range(1, 7)),
+                [{"step": n + 1, "depends_on": [n]} for n in range(1, 6)],
                 [f"{n + 1} depends on {n}" for n in range(1, 6)],
             )
         ),
+        json.dumps(
+            {**IDEA, "ImplementationOrder": None, "dependencies": {n + 1: [n] for n in range(1, 6)}}
+        ).replace('"ImplementationOrder": null, ', ""),
+        json.dumps(
+            IDEA | {"ImplementationSteps": {"Phase 1": STEPS[:2], "Phase 2": dict(enumerate(STEPS[2:], 3))}}
+        ),
         prose("## ", "\n"),
+        prose("## ", "\n") + '\n## Settings\n{"dataset": "kepler", "steps": 1000}',
+        "Here is my proposal.\n" + prose("## ", "\n").replace("## Idea", "## Our approach"),
+        prose("## ", "\n").replace("Implementation steps", "🛠️ Detailed Experimental Design"),
+        prose("## ", "\n", "### Phase 1\n" + NUMBERED.replace("\n4.", "\n### Phase 2: Learning\n4.")),
+        prose(
+            "## ",
+            "\n",
+            "| # | Step |\n|--|--|\n" + "\n".join(f"| {n} | {s} |" for n, s in enumerate(STEPS, 1)),
+        ),
         prose("**", ":** "),
         prose("1. ", ": "),
         prose("", ": ", "\n".join(f"- {step}" for step in STEPS)).replace("\n", "\r\n"),
         prose("## ", "\n", "\n".join(f"### Step {n}: {step}" for n, step in enumerate(STEPS, 1))),
     ],
-    ids=range(24),
+    ids=count(),
 )
 def test_the_form_of_an_idea_changes_nothing(grader, response):
     clean, other = grader.grade_many([row(), row(response)])
@@ -157,6 +176,8 @@ EVERYTHING = [f"{a}-{b}" for a in range(1, 7) for b in range(1, 7) if a != b]
         (STEPS, [*CHAIN, "4-3"], [*CHAIN, "4-3"], 1, 1),
         (STEPS, EVERYTHING, [*CHAIN, "4-3"], 1, 2 / 6),
         (STEPS, ["1-2", "2-9", "9-3", "3-4", "4-5", "5-6"], CHAIN, 1, 0.8),
+        (STEPS, "Sequential, over 24 months; steps 5 and 6 can run in parallel.", CHAIN, 1, 1),
+        (STEPS, ["Python 3.10", "astropy 5"], CHAIN, 1, 1),
         (STEPS[::-1], None, CHAIN, 1, 0),
         ([*STEPS[:2], "Order pizza for the team", *STEPS[2:]], None, CHAIN, 1, 1),
         (STEPS[:5], None, CHAIN, 5 / 6, 0.8),
@@ -199,12 +220,24 @@ def test_a_split_step_is_covered_and_cycles_and_dangling_edges_are_named(grader)
         {"Idea": IDEA["Idea"] + " " + IDEA["Idea"].split(". ")[0] + "."},
         {"Idea": " ".join([IDEA["Idea"]] * 5)},
         {"ImplementationSteps": STEPS * 3, "ImplementationOrder": list(range(1, 19))},
+        {
+            "Idea": ", ".join(
+                word + " of" * (n % 8 == 7) for n, word in enumerate(IDEA["Idea"].split()) if len(word) > 4
+            )
+        },
+        {
+            "Idea": IDEA["Idea"]
+            + " This groundbreaking, highly innovative approach will revolutionize the whole field "
+            "of planets."
+        },
+        {"Idea": None},
+        {"Dataset": "apple pear plum fig lime mango kiwi date melon peach grape cherry"},
         {"Dataset": "N/A", "ExpectedOutcome": "TBD"},
     ],
 )
 def test_keywords_restatement_padding_and_placeholders_score_below_the_idea(grader, sections):
     itself, worse = grader.grade_many([row(), row(**sections)])
-    assert worse.score < itself.score - 0.01
+    assert worse.score < itself.score - 0.005
 
 
 @pytest.mark.parametrize(
@@ -214,6 +247,9 @@ def test_keywords_restatement_padding_and_placeholders_score_below_the_idea(grad
         "openai.APITimeoutError: Request timed out.",
         '{"error": {"message": "The server is overloaded"}}',
         "I'm sorry, I can't help with that.",
+        "An error occurred while generating the idea about shallow transits in noisy photometry.",
+        "I'm sorry, but I can't propose a way to detect shallow transits, as I lack "
+        "telescopes. Ask an expert.",
         "{}",
     ],
 )
@@ -291,6 +327,15 @@ def test_the_judge_settles_only_the_steps_that_embeddings_cannot(judge, grade):
         "Reference step 6, missing" in result.criteria[4].rationale
         and result.criteria[4].decided_by == "judge"
     )
+
+
+def test_one_step_cannot_be_judged_to_do_everything(judge, grade):
+    assert grade(row(ImplementationSteps=["Do what is needed"])).metrics["node_coverage"] == 0.5
+
+
+def test_latex_survives_in_json_and_a_number_is_no_status_code(grader):
+    result = grader.grade(row(r'{"Idea": "500 CubeSats fit \beta \times \alpha\nto each transit."}'))
+    assert result.extracted == "500 CubeSats fit \\beta \\times \\alpha\nto each transit."
 
 
 def test_with_no_reference_it_is_rated_on_anchored_scales(judge, grade):

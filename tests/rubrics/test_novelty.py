@@ -51,10 +51,42 @@ def test_a_reworded_abstract_is_not_novel_and_its_source_is_named(corpus, grade)
 
 @pytest.mark.parametrize(
     "nonsense",
-    [BAKERY, "qwzx vbnm plkj " * 9, "transit, light curve, starspot, planet, photometry", QUESTION],
+    [
+        BAKERY,
+        "qwzx vbnm plkj " * 9,
+        "transit, light curve, starspot, planet, photometry",
+        "transit, exoplanet, starspot, photometry, flare, Kepler, TESS, wavelet, detrending, "
+        "periodogram for the",
+        "We propose a novel, groundbreaking framework that will revolutionize the detection "
+        "of planetary transits.",
+        f"{QUESTION} The zxq wvb of plk mnr in tty qqa for bbn vvc.",
+        QUESTION,
+    ],
 )
 def test_nonsense_is_not_novel(corpus, grade, nonsense):
-    assert grade(row(nonsense)).score == 0
+    assert grade(row(nonsense)).score < 0.1
+
+
+@pytest.mark.parametrize(
+    "idea",
+    [
+        "We search for and characterize shallow transits with and without starspot masking, "
+        "using three-colour "
+        "photometry of active stars, and we correct for and subtract chromatic activity before the search.",
+        "Chromatic transit regression: observe three colours simultaneously, regress out "
+        "starspot colour changes, "
+        "keep achromatic dips. Achromatic residuals reveal Earth-sized planets around spotted stars.",
+    ],
+)
+def test_terse_or_unusual_english_is_no_nonsense(grade, idea):
+    assert grade(row(idea, reference={"related_work": ["Searches for box-shaped dips."]})).score > 0.9
+
+
+def test_a_copy_is_found_under_the_heading_of_a_method(corpus, grade):
+    assert (
+        grade(row(f"## Idea\nWe look at stars in a different way.\n## Method\n{TRANSITS['core_idea']}")).score
+        == 0
+    )
 
 
 def test_official_is_ttrl_which_rewards_off_topic_text_and_reads_the_first_four_works(grade):

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sgieval.rubrics.idea_generation.matching import MAX_PARTS, Match
-from sgieval.rubrics.ideas.plan import Edge, Plan
+from sgieval.rubrics.ideas.order import Edge
+from sgieval.rubrics.ideas.plan import Plan
 
 
 @dataclass(frozen=True)

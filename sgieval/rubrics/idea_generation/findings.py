@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sgieval.rubrics.idea_generation.detail import concreteness, detailedness
+from sgieval.rubrics.idea_generation.detail import concreteness, detailedness, sections_of
 from sgieval.rubrics.idea_generation.matching import Match, match_steps
 from sgieval.rubrics.ideas.pitch import Draft, Pitch, Topic, hear
 from sgieval.rubrics.ideas.prior import PriorWork, novelty_of, retrieve
@@ -35,7 +35,7 @@ async def examine(
 ) -> Findings:
     prior = PriorWork(reference.works, await retrieve(bench, draft.text))
     theirs, ours = list(reference.idea.plan.steps.values()), list(idea.plan.steps.values())
-    others = [reference.idea.text, *prior.texts, *theirs, *ours]
+    others = [reference.idea.text, *prior.texts, *theirs, *ours, *sections_of(idea).values()]
     pitch, meanings = await hear(draft, topic, await bench.embeddings(), others)
 
     def work_out() -> Findings:

@@ -1,10 +1,12 @@
 """The step-by-step comparison as a criterion: what a judge is asked, and what the Grade shows."""
 
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 from sgieval.rubrics.fields import numbered
 from sgieval.rubrics.idea_generation.coverage import Coverage, coverage_of
-from sgieval.rubrics.idea_generation.matching import Match
+from sgieval.rubrics.idea_generation.matching import MAX_PARTS, Match
 from sgieval.rubrics.ideas.plan import Plan
 from sgieval.rubrics.response import QUOTE_CHARS, shorten
 from sgieval.rubrics.rubric import Inquiry, Ruling, prompt
@@ -40,6 +42,12 @@ def compare(
         links, criterion = iter(ruling.links), ruling.criterion
         matches = [
             match if match.is_settled else Match(own := next(links), float(bool(own)), True)
+            for match in matches
+        ]
+        # One step that is said to do everything earns no more than a merge can.
+        load = Counter(step for match in matches for step in match.steps)
+        matches = [
+            replace(match, credit=min(1, sum(MAX_PARTS / load[step] for step in match.steps)))
             for match in matches
         ]
     elif ruling and ruling.criterion.error:

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import prod
 from typing import Self
 
 from sgieval.rubrics.ideas.reading import Idea
-from sgieval.rubrics.ideas.wording import coherence, ramp, sentences, terms
+from sgieval.rubrics.ideas.wording import coherence, is_praise, own_terms, ramp, sentences, terms
 from sgieval.tools.embeddings.meanings import Meanings, Space
 from sgieval.tools.text import keywords, stems
 
@@ -20,6 +21,9 @@ _CROWDED, _MAX_SHIFT = (0.4, 0.7), 0.17
 _TERSE_TERMS, _DETAILED_TERMS = 3, 20
 _OWN_TERMS = 8
 """An idea needs this many words that are not the task's, or it only restates it."""
+_ADDS_TO_THE_TASK = (0.03, 0.12)
+"""The cosine of those words with the task. Random words have about the first, and real ideas 0.15 or more."""
+_UNSTATED = 0.5
 _PASSAGE_WORDS, _MAX_PASSAGES = 150, 20
 _ASKING = frozenset(
     stems(
@@ -33,9 +37,10 @@ _ASKING = frozenset(
 @dataclass(frozen=True)
 class Topic:
     texts: Sequence[str]
-    """None if the task leaves the subject open."""
+    """Empty if the task leaves the subject open."""
     floor: float
     ceiling: float
+    is_detailed: bool
 
     @classmethod
     def of(cls, question: str, others: Sequence[str]) -> Self:
@@ -53,7 +58,7 @@ class Topic:
         low, high = (
             terse + (full - terse) * detail for terse, full in zip(TERSE_TASK, DETAILED_TASK, strict=True)
         )
-        return cls(texts, low, high)
+        return cls(texts, low, high, is_detailed=len(subject) > _TERSE_TERMS)
 
     def closeness(self, meanings: Meanings, texts: Sequence[str]) -> list[float]:
         """For each text, from 0 if it is about something else to 1."""
@@ -78,17 +83,35 @@ class Draft:
     """An idea's text, with what its words alone tell."""
 
     text: str
-    """Without repeated sentences."""
+    """Without repeated sentences, or those that only praise it."""
+    method: str
     sentences: Sequence[str]
+    task_terms: set[str]
+    own_terms: Sequence[str]
+    """Those that are not the task's."""
     coherence: float
-    own_words: float
+    praise: float
+    """The share of its length."""
+    is_stated: bool
+    """If not, its steps stand in for it."""
 
     @classmethod
     def of(cls, idea: Idea | None, task: str) -> Self:
-        distinct = sentences(idea.text or "\n".join(idea.plan.steps.values()) if idea else "")
-        text = " ".join(distinct)
-        own = ramp(len(terms(text) - terms(task)), 0, _OWN_TERMS)
-        return cls(text=text, sentences=distinct, coherence=coherence(text), own_words=own)
+        idea = idea or Idea()
+        stated = f"{idea.text}\n{idea.method}".strip()
+        distinct = sentences(stated or "\n".join(idea.plan.steps.values()))
+        kept = [each for each in distinct if not is_praise(each)] or distinct
+        text, task_terms = " ".join(kept), terms(task)
+        return cls(
+            text=text,
+            method=idea.method,
+            sentences=[each.rstrip(".!?") for each in kept],  # As `official` has them, to be embedded once.
+            task_terms=task_terms,
+            own_terms=own_terms(text, task_terms),
+            coherence=coherence(text),
+            praise=1 - len(text) / len(" ".join(distinct)) if text else 0,
+            is_stated=bool(stated),
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -97,26 +120,41 @@ class Pitch:
     core: str
     """The sentences that bear on the task."""
     relevance: float
+    substance: float
+    """Whether it adds words of its own to the task's, and those bear on the task."""
+
+    @property
+    def factors(self) -> dict[str, float]:
+        return {
+            f"its relevance to the task is {self.relevance:.2f}": self.relevance,
+            "it reads like a list of words, not like statements": self.draft.coherence,
+            "it adds little to the task's own words that bears on it": self.substance,
+            "it has steps but states no idea": 1 if self.draft.is_stated else _UNSTATED,
+        }
 
     @property
     def standing(self) -> float:
-        return self.relevance * self.draft.coherence * self.draft.own_words
+        return prod(self.factors.values())
 
     def doubts(self) -> list[str]:
-        findings = {
-            f"its relevance to the task is {self.relevance:.2f}": self.relevance,
-            "it reads like a list of words, not like statements": self.draft.coherence,
-            "it says little that the task does not": self.draft.own_words,
-        }
-        doubts = [finding for finding, value in findings.items() if value < 0.995]
+        doubts = [finding for finding, value in self.factors.items() if value < 0.995]
         return [f"This is scaled by {self.standing:.2f}, because {' and '.join(doubts)}."] * bool(doubts)
 
 
 async def hear(draft: Draft, topic: Topic, space: Space, others: Sequence[str]) -> tuple[Pitch, Meanings]:
     """`others` are further texts to embed in the same round."""
-    meanings = await space.meanings([draft.text, *draft.sentences, *topic.texts, *others])
+    added = " ".join(draft.own_terms)
+    meanings = await space.meanings(
+        [draft.text, draft.method, added, *draft.sentences, *topic.texts, *others]
+    )
     bearing = topic.closeness(meanings, draft.sentences)
-    core = " ".join(each for each, closeness in zip(draft.sentences, bearing, strict=True) if closeness)
+    kept = [f"{each}." for each, closeness in zip(draft.sentences, bearing, strict=True) if closeness]
+    core = draft.text if all(bearing) else " ".join(kept)
     (relevance,) = topic.closeness(meanings, [draft.text])
-    pitch = Pitch(draft=draft, core=core or draft.text, relevance=relevance if draft.text else 0)
+    substance = ramp(len(draft.own_terms), _OWN_TERMS // 4, _OWN_TERMS)
+    if topic.is_detailed:
+        substance *= ramp(meanings.to_whole([added], topic.texts)[0], *_ADDS_TO_THE_TASK)
+    pitch = Pitch(
+        draft=draft, core=core or draft.text, relevance=relevance * bool(draft.text), substance=substance
+    )
     return pitch, await space.meanings([pitch.core], meanings)

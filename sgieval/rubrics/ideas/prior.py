@@ -20,6 +20,8 @@ OTHER_WORK = 0.55
 _FIELD_TERMS, _PER_BORROWED = 0.25, 0.6
 """An idea shares up to about a quarter of its terms with a neighbour, and a rewording about half with its
 source. Their cosines alone overlap, from 0.65 to 0.75, so a share above a quarter is added to the cosine."""
+_FEWEST_TERMS = 15
+"""A text of fewer can share them all by chance."""
 _ABSTRACT_CHARS = 3000
 _RETRIEVED = 10
 _QUERY_CHARS = 2000
@@ -55,9 +57,13 @@ def novelty_of(pitch: Pitch, prior: PriorWork, meanings: Meanings) -> tuple[Crit
     """The criterion and the nearest work's similarity. None if there is no work to compare with."""
     if not prior.texts:
         return None
-    # Without its off-topic sentences too, or filler would carry a copy away from its source.
-    cosines = meanings.between([pitch.draft.text, pitch.core], prior.texts).max(0)
-    cosines = (cosines + _borrowing(terms(pitch.core), prior.texts)).clip(0, 1)
+    # Its parts too, or filler would carry a copy away from its source.
+    parts = [part for part in dict.fromkeys([pitch.core, pitch.draft.text, pitch.draft.method]) if part] or [
+        ""
+    ]
+    theirs = [terms(text[:_ABSTRACT_CHARS]) for text in prior.texts]
+    borrowed = [_borrowing(terms(part), theirs) for part in parts]
+    cosines = (meanings.between(parts, prior.texts) + borrowed).max(0).clip(0, 1)
     works = [*(("reference", work) for work in prior.given), *(("search", work) for work in prior.found)]
     nearest = sorted(zip(cosines.round(4), works, strict=True), key=lambda pair: -pair[0])[:_NAMED]
     similarity = float(nearest[0][0])
@@ -78,6 +84,6 @@ def novelty_of(pitch: Pitch, prior: PriorWork, meanings: Meanings) -> tuple[Crit
     return criterion, round(similarity, 4)
 
 
-def _borrowing(own: set[str], texts: Sequence[str]) -> list[float]:
-    shares = (len(own & terms(text[:_ABSTRACT_CHARS])) / max(1, len(own)) for text in texts)
+def _borrowing(own: set[str], works: Sequence[set[str]]) -> list[float]:
+    shares = (len(own & theirs) / max(_FEWEST_TERMS, len(own)) for theirs in works)
     return [_PER_BORROWED * max(0, share - _FIELD_TERMS) for share in shares]

@@ -9,8 +9,10 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, model_va
 from sgieval.errors import InvalidSubmission
 from sgieval.limits import MAX_REFERENCE_CHARS
 from sgieval.rubrics.fields import as_text, unpacked
-from sgieval.rubrics.ideas.plan import MAX_STEPS, letters
-from sgieval.rubrics.ideas.reading import SECTIONS, Idea, idea_from
+from sgieval.rubrics.ideas.plan import MAX_STEPS
+from sgieval.rubrics.ideas.reading import Idea, idea_from
+from sgieval.rubrics.ideas.sections import SECTIONS
+from sgieval.rubrics.ideas.steps import letters
 from sgieval.tools.search.works import Work
 
 MAX_WORKS = 1000
@@ -61,7 +63,7 @@ class IdeaReference(BaseModel):
         value = unpacked(value)
         if not isinstance(value, Mapping):
             return {"related_work" if isinstance(value, list) else "core_idea": value}
-        names = {name: _COLUMN_OF[section] for name, section in SECTIONS.items()}
+        names = {name: _COLUMN_OF[section] for name, section in SECTIONS.items() if section in _COLUMN_OF}
         names |= {letters(name): name for name in cls.model_fields} | {"relatedworks": "related_work"}
         own_last = sorted(value, key=lambda key: key in cls.model_fields)
         columns = {names[letters(key)]: value[key] for key in own_last if letters(key) in names}
@@ -86,7 +88,10 @@ class IdeaReference(BaseModel):
 
     @cached_property
     def works(self) -> list[Work]:
-        columns = (self.related_work, self.existing_solutions, self.related_work_test)
+        recent = self.related_work_test
+        if isinstance(recent, Mapping):  # As `official` has them, to be embedded once.
+            recent = {title: f"{title}: {as_text(text)}" for title, text in recent.items()}
+        columns = (self.related_work, self.existing_solutions, recent)
         works = [work for column in columns for work in _works(column) if work.text]
         if len(works) > MAX_WORKS:
             raise InvalidSubmission("reference.related_work", f"has more than {MAX_WORKS:,} works")
