@@ -3,7 +3,6 @@ from pathlib import Path
 import pytest
 
 from tests.loopback import Answer
-from tests.machine import require
 from tests.samples import jsonl, parity
 
 IDEAS = {row["base_id"]: row for row in parity("idea") if row["variation"] == "paraphrase"}
@@ -16,9 +15,7 @@ FRESH = (
 BAKERY = "We mix sourdough at dusk and proof it overnight, so that loaves go into the oven before dawn."
 
 
-@pytest.fixture(autouse=True)
-def minilm():
-    require("minilm")
+pytestmark = pytest.mark.usefixtures("minilm")
 
 
 @pytest.fixture

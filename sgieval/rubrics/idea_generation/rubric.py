@@ -1,6 +1,5 @@
 """`idea_generation`: the mean of effectiveness, novelty, detailedness and feasibility."""
 
-import asyncio
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -42,17 +41,11 @@ def measure(case: Case[IdeaReference, IdeaParams]) -> Trial:
     draft = Draft.of(idea, " ".join(task) or submission.question)
     topic = Topic.of(submission.question, [*task, model.text] if model.text else task)
 
-    async def objective(bench: Workbench) -> dict[str, float]:
-        return (
-            official.objective_scores(entry, await (await bench.minilm()).meanings(entry.texts))
-            if entry
-            else {}
-        )
-
     async def run(bench: Workbench) -> Measurement:
-        findings, figures = await asyncio.gather(
-            examine(idea, draft, topic, reference, bench) if idea else asyncio.sleep(0), objective(bench)
-        )
+        findings = await examine(idea, draft, topic, reference, bench) if idea else None
+        figures = {}
+        if entry:
+            figures = official.objective_scores(entry, await (await bench.minilm()).meanings(entry.texts))
         inquiries = []
         if idea and findings:
             inquiries = _votes(case, idea, has_prior=findings.novelty is not None)
