@@ -68,7 +68,7 @@ def estimate_files(grader: BatchGrader, sources: Sequence[Source], columns: Colu
     usage, failed = summary.usage, summary.count("error", "invalid")
     _say(
         f"{plural(summary.count(), 'row')}: {summary.count('graded'):,} scored by rules, "
-        f"{summary.count('partial'):,} for a judge or a tool, {failed:,} invalid."
+        f"{summary.count('partial'):,} for a judge or a sandbox, {failed:,} invalid."
     )
     cost = f"about ${usage.cost_usd:.4f}" if grader.has_judge else "with one judge (none is set)"
     tokens = usage.input_tokens + usage.output_tokens
