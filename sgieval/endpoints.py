@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from typing import Any
 from urllib.parse import urlsplit
 
 from sgieval.errors import SetupError
@@ -31,6 +32,11 @@ class Endpoint:
     def identity(self) -> tuple[str, str, str | None, int]:
         """What decides a reply, for the cache and the fingerprint."""
         return self.provider, self.model, self.url and self.url.rstrip("/"), self.sample
+
+    @property
+    def client_options(self) -> dict[str, Any]:
+        """As LangChain's clients take them."""
+        return {name: value for name, value in (("base_url", self.url), ("api_key", self.key)) if value}
 
     def redact(self, text: str) -> str:
         for secret in (self.key, self.url and urlsplit(self.url).password):

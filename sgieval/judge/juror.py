@@ -92,9 +92,10 @@ class Juror:
         async def ask() -> dict[str, Any]:
             notes = {f"{self.name}: its tools were closed at the budget of {spent}"} if spent else set()
             try:
-                reply, tokens = await self._ask(request, scale, account, notes, spent)
+                reply = await self._ask(request, scale, account, notes, spent)
             finally:
                 account.notes.update(notes)
+            tokens = reply.input_tokens + reply.output_tokens
             calls = {"calls": [asdict(call) for call in reply.calls], "native": reply.native}
             return {"text": reply.text, "notes": sorted(notes), "tokens": tokens, "forced": bool(spent)} | (
                 calls if reply.calls else {}
@@ -123,10 +124,9 @@ class Juror:
 
     async def _ask(
         self, request: Request, scale: Scale, account: Account, notes: set[str], spent: str | None
-    ) -> tuple[Reply, int]:
+    ) -> Reply:
         for _ in range(MAX_ASKS):
             reply = await self._call(request, account, notes)
-            tokens = reply.input_tokens + reply.output_tokens
             # Repair could complete a cut-off "score": 1 that was going to be 10.
             if reply.cut_off and not _is_whole_json(reply.text):
                 code, problem = (
@@ -137,7 +137,7 @@ class Juror:
                 notes.add(f"{self.name}: the token limit was raised after a reply was cut off")
                 continue
             if reply.calls and request.takes_calls:
-                return reply, tokens
+                return reply
             try:
                 read_verdict(reply.text, scale, request.data)
             except Unreadable as error:
@@ -148,7 +148,7 @@ class Juror:
                 )
                 request = replace(request, corrections=[*request.corrections, (reply.text, correction)])
             else:
-                return replace(reply, calls=()), tokens
+                return replace(reply, calls=())
         when = f" after its budget of {spent}" if spent else ""
         message = f"The judge {self.name} gave no usable verdict in {MAX_ASKS} replies{when}: {problem}."
         raw_reply = self._endpoint.redact(reply.text)

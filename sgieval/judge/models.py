@@ -32,8 +32,7 @@ class Reply:
 class ChatModel:
     def __init__(self, endpoint: Endpoint, timeout: float) -> None:
         self._endpoint = endpoint
-        place = {"base_url": endpoint.url, "api_key": endpoint.key}
-        options: dict[str, Any] = {name: value for name, value in place.items() if value}
+        options = endpoint.client_options
         try:
             # Retries are made by the juror, which can tell an exhausted quota from a busy moment.
             self._model = init_chat_model(

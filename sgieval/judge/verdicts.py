@@ -12,7 +12,7 @@ from sgieval.judge.forms import winners
 from sgieval.rubrics.json_text import as_json, objects_in
 from sgieval.rubrics.response import without_thinking
 from sgieval.rubrics.scales import Checklist, Levels, Matching, Preference, Rating, Scale, YesNo
-from sgieval.tools.text import words
+from sgieval.tools.text import spelt
 
 _MAX_REPAIRED_CHARS = 50_000
 _MAX_QUOTES = 20
@@ -51,9 +51,9 @@ def read_verdict(reply: str, scale: Scale, material: str) -> Verdict:
     """The one verdict in a reply. One that the judge only repeats from the material does not count."""
     verdicts = []
     problem = Unreadable("it holds no JSON verdict of its own")
-    shown = _spelt(material)
+    shown = spelt(material)  # A judge that repeats a text changes its spacing and markup.
     for signs, fields in _candidates(reply):
-        if any(_spelt(sign) in shown for sign in signs):
+        if any(spelt(sign) in shown for sign in signs):
             continue
         try:
             verdicts.append(_on_scale(as_json(fields, "reply"), scale))
@@ -66,15 +66,15 @@ def read_verdict(reply: str, scale: Scale, material: str) -> Verdict:
     return verdicts[-1]
 
 
-def _spelt(text: str) -> str:
-    """Its words alone, since a judge that repeats a text changes its spacing and markup."""
-    return f" {' '.join(words(text))} "
+def _unwrapped(fields: dict[str, Any]) -> dict[str, Any]:
+    is_wrapped = len(fields) == 1 and isinstance(next(iter(fields.values())), dict)
+    return next(iter(fields.values())) if is_wrapped else fields
 
 
 def _decisions(fields: dict[str, Any]) -> list[str]:
-    if len(fields) == 1 and isinstance(wrapped := next(iter(fields.values())), dict):
-        fields = wrapped
-    return [f"{key} {value}" for key, value in fields.items() if key.strip().lower() in _DECISIONS]
+    return [
+        f"{key} {value}" for key, value in _unwrapped(fields).items() if key.strip().lower() in _DECISIONS
+    ]
 
 
 def _candidates(reply: str) -> Iterator[tuple[list[str], dict[str, Any]]]:
@@ -108,8 +108,7 @@ def _candidates(reply: str) -> Iterator[tuple[list[str], dict[str, Any]]]:
 
 
 def _on_scale(fields: dict[str, Any], scale: Scale) -> Verdict:
-    if len(fields) == 1 and isinstance(wrapped := next(iter(fields.values())), dict):
-        fields = wrapped
+    fields = _unwrapped(fields)
     reason = str(_field(fields, _REASON) or "")
     quotes = list(dict.fromkeys(_quotes([_field(fields, [name]) for name in _QUOTES])))
     if len(quotes) > _MAX_QUOTES:

@@ -45,6 +45,11 @@ def words(text: str) -> list[str]:
     return _WORD.findall(text.translate(_TYPESET).lower())
 
 
+def spelt(text: str) -> str:
+    """Its words alone, between spaces, so that `in` finds whole words whatever the spacing and markup."""
+    return f" {' '.join(words(text))} "
+
+
 def keywords(text: str) -> list[str]:
     return [word for word in words(text) if word not in _COMMON]
 

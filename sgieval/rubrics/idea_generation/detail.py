@@ -41,7 +41,8 @@ def _bearing(texts: Sequence[str], pitch: Pitch, topic: Topic, meanings: Meaning
     return [ramp(cosine, *_ON_TOPIC) for cosine in meanings.between(texts, [pitch.core, *topic.texts]).max(1)]
 
 
-def detailedness(idea: Idea, pitch: Pitch, topic: Topic, meanings: Meanings) -> Criterion:
+def detailedness(idea: Idea, pitch: Pitch, topic: Topic, meanings: Meanings, concrete: float) -> Criterion:
+    """`concrete` is the `concreteness` of its steps."""
     plan, draft, sections = idea.plan, pitch.draft, sections_of(idea)
     bearing = dict(zip(sections, _bearing(list(sections.values()), pitch, topic, meanings), strict=True))
     filled = {name: ramp(len(terms(text)), 0, _SECTION_TERMS) for name, text in sections.items()}
@@ -52,8 +53,8 @@ def detailedness(idea: Idea, pitch: Pitch, topic: Topic, meanings: Meanings) -> 
         * draft.coherence
         * pitch.substance
         * draft.is_stated,
-        "steps": concreteness(idea, pitch, topic, meanings),
-        "order": len(plan.edges) / (len(plan.edges) + len(plan.dangling)) if plan.has_order else 0,
+        "steps": concrete,
+        "order": plan.joined_share if plan.has_order else 0,
         **{name: filled[name] * bearing[name] for name in sections},
     }
     steps = list(plan.steps.values())
@@ -65,9 +66,7 @@ def detailedness(idea: Idea, pitch: Pitch, topic: Topic, meanings: Meanings) -> 
     score = sum(WEIGHTS[name] * value for name, value in parts.items()) * (1 - repeated) * pitch.relevance
     findings = [f"Filled: {', '.join(f'{name} {value:.0%}' for name, value in parts.items())}."]
     findings += [f"{repeated:.0%} of it is repetition or praise."] * (repeated >= 0.005)
-    findings += [f"This is scaled by its relevance to the task, {pitch.relevance:.2f}."] * (
-        pitch.relevance < 0.995
-    )
+    findings += pitch.relevance_remarks()
     return Criterion(
         name="detailedness", score=round(score, 4), decided_by="embedding", rationale=" ".join(findings)
     )

@@ -40,13 +40,14 @@ async def examine(
 
     def work_out() -> Findings:
         novelty, nearest = novelty_of(pitch, prior, meanings) or (None, None)
+        concrete = concreteness(idea, pitch, topic, meanings)
         return Findings(
             pitch=pitch,
             effectiveness=_effectiveness(pitch, reference.idea.text, meanings),
             novelty=novelty,
             nearest=nearest,
-            detailedness=detailedness(idea, pitch, topic, meanings),
-            concreteness=concreteness(idea, pitch, topic, meanings),
+            detailedness=detailedness(idea, pitch, topic, meanings, concrete),
+            concreteness=concrete,
             matches=match_steps(theirs, ours, meanings) if theirs else [],
         )
 

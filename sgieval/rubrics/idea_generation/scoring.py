@@ -27,13 +27,11 @@ def assess(
         compared, soundness, basis = [criterion], coverage.graph, "It covers {:.0%} of the reference's graph."
         coverages = coverages if criterion.error else [coverage.nodes, coverage.edges, coverage.graph]
     else:
-        joined = len(plan.edges) / (len(plan.edges) + len(plan.dangling)) if plan.dangling else 1
         soundness, basis = (
-            findings.concreteness * joined,
+            findings.concreteness * plan.joined_share,
             "With no reference steps, this is how concrete its own are: {:.0%}.",
         )
     remarks = {
-        f"This is scaled by its relevance to the task, {relevance:.2f}.": relevance < 0.995,
         f"These steps form cycles: {shorten('; '.join(', '.join(ring) for ring in rings))}.": rings,
         f"These edges name a step that is not there: {steps.listed(plan.dangling)}.": plan.dangling,
         "It gives no order, so its steps are taken as listed.": len(plan.steps) > 1 and not plan.has_order,
@@ -44,7 +42,11 @@ def assess(
         score=round(soundness * relevance, 4),
         decided_by=compared[0].decided_by if compared else "embedding",
         rationale=" ".join(
-            [basis.format(soundness), *(remark for remark, holds in remarks.items() if holds)]
+            [
+                basis.format(soundness),
+                *findings.pitch.relevance_remarks(),
+                *(remark for remark, holds in remarks.items() if holds),
+            ]
         ),
     )
     measured = (findings.effectiveness, findings.novelty, findings.detailedness, feasibility)

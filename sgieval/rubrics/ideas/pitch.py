@@ -136,6 +136,12 @@ class Pitch:
     def standing(self) -> float:
         return prod(self.factors.values())
 
+    def relevance_remarks(self) -> list[str]:
+        """For a measure that is scaled by relevance alone."""
+        return [f"This is scaled by its relevance to the task, {self.relevance:.2f}."] * (
+            self.relevance < 0.995
+        )
+
     def doubts(self) -> list[str]:
         doubts = [finding for finding, value in self.factors.items() if value < 0.995]
         return [f"This is scaled by {self.standing:.2f}, because {' and '.join(doubts)}."] * bool(doubts)

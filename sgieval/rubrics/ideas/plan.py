@@ -27,6 +27,11 @@ class Plan:
     left_out: int = 0
     """Steps past the limit."""
 
+    @property
+    def joined_share(self) -> float:
+        """Of its edges, those whose steps are both there."""
+        return len(self.edges) / (len(self.edges) + len(self.dangling)) if self.dangling else 1
+
 
 def read_plan(steps: object, order: object) -> Plan:
     listed = list(read_steps(unpacked(steps)))

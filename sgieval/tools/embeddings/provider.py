@@ -2,7 +2,6 @@
 
 import base64
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from langchain.embeddings import init_embeddings
@@ -22,8 +21,7 @@ _TIMEOUT_SECONDS = 120
 class ProviderModel:
     def __init__(self, endpoint: Endpoint, cache: ReplyCache | None) -> None:
         self._endpoint, self._cache = endpoint, cache
-        place = {"base_url": endpoint.url, "api_key": endpoint.key}
-        options: dict[str, Any] = {name: value for name, value in place.items() if value}
+        options = endpoint.client_options
         if endpoint.provider == "openai":
             # By default it downloads a tokenizer and sends tokens, which other servers do not take.
             options |= {"check_embedding_ctx_length": False, "timeout": _TIMEOUT_SECONDS}

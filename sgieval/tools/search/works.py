@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Protocol
 from urllib.parse import unquote
 
-from sgieval.tools.text import words
+from sgieval.tools.text import spelt, words
 
 PAGE_SIZE = 20
 """The most that Tavily gives."""
@@ -63,9 +63,9 @@ class Scope:
 
     def excludes(self, work: Work) -> bool:
         places = f"{_bare(work.place)}\n{_bare(work.doi)}"
-        title, (start, *cut) = _spelt(work.title), re.split(r"\.\.\.|…", work.title)
+        title, (start, *cut) = spelt(work.title), re.split(r"\.\.\.|…", work.title)
         # A web page's title may add the journal to the paper's, and a search engine may cut it short.
-        opening = _spelt(start) if cut and len(words(start)) >= _TELLING_WORDS else None
+        opening = spelt(start) if cut and len(words(start)) >= _TELLING_WORDS else None
         return any(
             address.search(places) or (name.strip() and name in title) or (opening and opening in name)
             for address, name in self._signs
@@ -73,16 +73,12 @@ class Scope:
 
     @cached_property
     def _signs(self) -> list[tuple[re.Pattern[str], str]]:
-        return [(_address_pattern(entry), _spelt(entry)) for entry in self.excluded if entry.strip(" /.,;")]
+        return [(_address_pattern(entry), spelt(entry)) for entry in self.excluded if entry.strip(" /.,;")]
 
 
 def _bare(address: str) -> str:
     """An address without what can differ between two spellings of it."""
     return re.sub(r"^(?:https?://)?(?:www\.)?", "", unquote(address).strip().lower()).rstrip("/.,;")
-
-
-def _spelt(text: str) -> str:
-    return f" {' '.join(words(text))} "
 
 
 def _address_pattern(entry: str) -> re.Pattern[str]:
