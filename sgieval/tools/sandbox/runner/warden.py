@@ -18,7 +18,10 @@ from .wire import receive
 _POLL_SECONDS = 0.02
 """Code can take about 50 MB more memory or disk between two looks."""
 _POLL_SHARE = 5
-"""Looking takes at most a fifth of the time, however many files there are."""
+"""Looking takes at most a fifth of a core, however many files there are.
+
+It is counted in processor time. By the clock, code that starves one look would put off the next.
+"""
 
 
 class Warden:
@@ -112,10 +115,12 @@ class Warden:
             if sum(map(len, output.values())) > self._limits["output_bytes"]:
                 limit = "output"
             elif running and now > min(deadline, self._deadline):
-                limit = "time"
+                limit = limit or self._passed_limit() or "time"
             elif not limit and (now >= next_look or not running):
+                before = time.process_time()
                 limit = self._passed_limit()
-                next_look = time.monotonic() + max(_POLL_SECONDS, _POLL_SHARE * (time.monotonic() - now))
+                effort = time.process_time() - before
+                next_look = time.monotonic() + max(_POLL_SECONDS, _POLL_SHARE * effort)
 
         elapsed = time.monotonic() - started
         status = kill_descendants([child.pid for child in children])[lead.pid]
