@@ -4,12 +4,18 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from sgieval.api.client import Client
     from sgieval.judge.grader import Grader
     from sgieval.schemas import Grade, Submission
 
-__all__ = ["Grade", "Grader", "Submission"]
+__all__ = ["Client", "Grade", "Grader", "Submission"]
 
-_HOMES = {"Grade": "sgieval.schemas", "Grader": "sgieval.judge.grader", "Submission": "sgieval.schemas"}
+_HOMES = {
+    "Client": "sgieval.api.client",
+    "Grade": "sgieval.schemas",
+    "Grader": "sgieval.judge.grader",
+    "Submission": "sgieval.schemas",
+}
 
 
 def __getattr__(name: str) -> object:

@@ -6,6 +6,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from sgieval.errors import SetupError
+from sgieval.redaction import MIN_SECRET_CHARS
 from sgieval.settings import variable
 
 _ENTRY = re.compile(r"(?P<provider>\w+):(?P<model>[^\s#]+?)(?:@(?P<url>https?://[^\s#]+))?(?:#(?P<key>\w+))?")
@@ -40,7 +41,7 @@ class Endpoint:
 
     def redact(self, text: str) -> str:
         for secret in (self.key, self.url and urlsplit(self.url).password):
-            if secret and len(secret) >= 8:  # A shorter one is a placeholder, and part of many words.
+            if secret and len(secret) >= MIN_SECRET_CHARS:
                 text = text.replace(secret, "[key]")
         return text
 

@@ -13,6 +13,14 @@ class SetupError(ValueError):
     """A setting, option or file is wrong, so that no grading can start."""
 
 
+class LaterFormat(SetupError):
+    """A store was written by a later release."""
+
+
+class StoreDown(Exception):
+    """The store of jobs cannot be used just now."""
+
+
 class Outage(Exception):
     """Something that grading depends on failed. It becomes an `error`, never a score."""
 

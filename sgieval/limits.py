@@ -11,6 +11,17 @@ MAX_REFERENCE_CHARS = 1_000_000
 MAX_NESTING = 64
 """Levels of lists and objects in a submission. Python's own recursion fails near 1,000."""
 
+MAX_VALUES = 2_000_000
+"""In one row of JSON. Each takes about 100 bytes once it is parsed, and may take 2 in the text."""
+
+MAX_ATTACHMENTS = 10_000
+
+MAX_BATCH_ROWS = 100_000
+MAX_BATCH_BYTES = 2**30
+MAX_WAIT_SECONDS = 3600
+MAX_SILENCE_SECONDS = 60
+"""In the middle of a request's body."""
+
 MAX_PDF_PAGES = 3000
 MAX_PDF_TEXT_CHARS = 20_000_000
 MAX_PDF_SECONDS = 90

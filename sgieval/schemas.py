@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator
 
 from sgieval.errors import InvalidSubmission, Outage
-from sgieval.limits import MAX_RESPONSE_CHARS
+from sgieval.limits import MAX_ATTACHMENTS, MAX_RESPONSE_CHARS
 
 Status = Literal["graded", "partial", "error", "invalid"]
 Decider = Literal["rule", "sandbox", "embedding", "judge", "panel"]
@@ -61,7 +61,7 @@ class Submission(_Record):
         description="What the model wrote. Null counts as no answer."
     )
     reference: Any = Field(default=None, description="What is right. Its shape depends on the rubric.")
-    attachments: list[Attachment] = []
+    attachments: list[Attachment] = Field(default=[], max_length=MAX_ATTACHMENTS)
     params: dict[str, Any] = Field(default={}, description="The rubric's options.")
     finish_reason: str | None = Field(default=None, description="'length' marks a response as cut off.")
     logged: dict[str, Any] = Field(

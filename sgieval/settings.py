@@ -13,6 +13,7 @@ from sgieval.errors import SetupError
 
 _ENV_FILE = ".env"
 _ENV_ENCODING = "utf-8-sig"
+_MAX_DAYS = 36500
 
 
 def _split(value: object) -> object:
@@ -45,12 +46,15 @@ class Settings(BaseSettings):
     cache: bool = True
     max_cost: NonNegativeFloat | None = None
     prices: dict[str, tuple[NonNegativeFloat, NonNegativeFloat]] = {}
+    judge_rpm: float | None = Field(default=None, gt=0)
     judge_max_tokens: int = Field(default=2048, ge=16)
     judge_timeout: float = Field(default=300, gt=0)
     judge_retries: int = Field(default=5, ge=0)
     budget_steps: int = Field(default=12, ge=1, le=200)
     budget_tokens: int = Field(default=300_000, ge=1)
     budget_seconds: float = Field(default=900, gt=0)
+    submission_tokens: int = Field(default=5_000_000, ge=1)
+    submission_seconds: float = Field(default=4 * 3600, gt=0)
     sandbox: Literal["auto", "local", "docker", "e2b"] = "auto"
     sandbox_python: str | None = None
     sandbox_image: str = "sgieval-sandbox"
@@ -58,6 +62,12 @@ class Settings(BaseSettings):
     sandbox_slots: int = Field(default_factory=_usable_cores, ge=1)
     sandbox_memory_mb: int = Field(default=2048, ge=128)
     sandbox_disk_mb: int = Field(default=1024, ge=1)
+    redis_url: SecretStr | None = None
+    redis_cache_days: float = Field(default=30, gt=0, le=_MAX_DAYS)
+    keep_days: float = Field(default=7, gt=0, le=_MAX_DAYS)
+    max_queue: int = Field(default=200_000, ge=1)
+    drain_seconds: float = Field(default=25, ge=0)
+    redelivery_seconds: float = Field(default=30, ge=1, le=86400)
 
 
 def load_settings(**overrides: Any) -> Settings:
@@ -75,4 +85,8 @@ def load_settings(**overrides: Any) -> Settings:
 
 def variable(name: str) -> str | None:
     """A provider's own variable, such as OPENAI_API_KEY, from the same two places."""
-    return os.environ.get(name) or dotenv_values(_ENV_FILE, encoding=_ENV_ENCODING).get(name) or None
+    return os.environ.get(name) or file_variables().get(name)
+
+
+def file_variables() -> dict[str, str]:
+    return {name: value for name, value in dotenv_values(_ENV_FILE, encoding=_ENV_ENCODING).items() if value}

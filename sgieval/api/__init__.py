@@ -1,1 +1,1 @@
-"""The HTTP service."""
+"""The HTTP service, its workers and its client."""

@@ -1,17 +1,18 @@
 """Who may use a service that spends money: holders of a key or, with no keys, programs on this machine."""
 
 import hmac
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from hashlib import sha256
 from ipaddress import ip_address
-from typing import Annotated
 
-from fastapi import Depends, HTTPException, Request
-from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from fastapi import HTTPException, Request
+from fastapi.security import HTTPBearer
 
 from sgieval.errors import SetupError
 
-_BEARER = HTTPBearer(auto_error=False, description="One of SGIEVAL_API_KEYS, if any are set.")
+_ANYONE = "local"
+_HOST = re.compile(r"(?:\[([\da-fA-F:.]+)\]|([\w.-]+))(?::\d+)?")
 
 
 def is_loopback(host: str) -> bool:
@@ -21,32 +22,42 @@ def is_loopback(host: str) -> bool:
         return host.lower() == "localhost"
 
 
-def check_exposure(host: str, keys: Sequence[str]) -> None:
+def check_exposure(host: str, keys: Sequence[object]) -> None:
     if not keys and not is_loopback(host):
         raise SetupError(
             f"Listening on {host} would let others spend your judge's credit. Set SGIEVAL_API_KEYS."
         )
 
 
-@dataclass(frozen=True)
-class Gate:
-    keys: tuple[bytes, ...]
+class Gate(HTTPBearer):
+    """As a dependency, it gives the caller's name in the store. That is a hash, so the store holds no key."""
 
-    async def __call__(
-        self, request: Request, bearer: Annotated[HTTPAuthorizationCredentials | None, Depends(_BEARER)]
-    ) -> None:
-        if self.keys:
-            offered = bearer.credentials.encode() if bearer else b""
-            if not any(hmac.compare_digest(offered, key) for key in self.keys):
-                raise HTTPException(
-                    401, "Send a key: Authorization: Bearer KEY", {"WWW-Authenticate": "Bearer"}
-                )
-        elif _is_from_a_web_page(request):
-            raise HTTPException(403, "A web page may not use this service unless SGIEVAL_API_KEYS is set.")
+    def __init__(self, keys: Sequence[str]) -> None:
+        description = "One of SGIEVAL_API_KEYS, if any are set."
+        super().__init__(scheme_name="HTTPBearer", description=description, auto_error=False)
+        self._owners = [_owner(key.encode(errors="surrogateescape")) for key in keys]
+
+    async def __call__(self, request: Request) -> str:  # type: ignore[override]
+        if not self._owners:
+            _refuse_web_pages(request)
+            return _ANYONE
+        bearer = await super().__call__(request)
+        offered = _owner(bearer.credentials.strip().encode("latin-1") if bearer else b"")
+        # All are compared, and all have one length, so the time tells nothing.
+        if not sum(hmac.compare_digest(offered, owner) for owner in self._owners):
+            raise HTTPException(401, "Send a key: Authorization: Bearer KEY", {"WWW-Authenticate": "Bearer"})
+        return offered
 
 
-def _is_from_a_web_page(request: Request) -> bool:
-    """A browser names the page that sent a POST. This service's own /docs page does not count."""
-    origin = request.headers.get("origin")
-    is_own = origin == f"http://{request.url.netloc}" and is_loopback(request.url.hostname or "")
-    return origin is not None and not is_own
+def _owner(key: bytes) -> str:
+    return sha256(b"sgieval owner " + key).hexdigest()[:32]
+
+
+def _refuse_web_pages(request: Request) -> None:
+    """A page on another site shows in Origin. One whose name was pointed at this machine shows in Host."""
+    host, origin = request.headers.get("host", ""), request.headers.get("origin")
+    parts = _HOST.fullmatch(host)
+    if not parts or not is_loopback(parts[1] or parts[2]):
+        raise HTTPException(403, "Call this service as localhost or 127.0.0.1, or set SGIEVAL_API_KEYS.")
+    if origin not in (None, f"http://{host}"):  # Its own /docs page may.
+        raise HTTPException(403, "A web page may not use this service unless SGIEVAL_API_KEYS is set.")

@@ -6,14 +6,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from sgieval.batch.csv_rows import column_name
 from sgieval.batch.sources import Source
 from sgieval.errors import InvalidSubmission, SetupError
 from sgieval.limits import MAX_ROW_BYTES
 from sgieval.rubrics import sgi_rows
-from sgieval.rubrics.catalog import Catalog
+from sgieval.rubrics.catalog import Outline
 from sgieval.rubrics.code_tests import rows as code_rows
 from sgieval.rubrics.fields import read_literal
 from sgieval.rubrics.healthbench import rows as healthbench_rows
@@ -32,9 +32,17 @@ _STRUCTURED = re.compile(r"""\{\s*(?:["'][^\n]*?["']\s*:|\}$)|\[\s*["'{]""")
 _name = lru_cache(maxsize=4096)(column_name)
 
 
+class Offer(Protocol):
+    """The rubrics of this process, or of a server."""
+
+    def names(self) -> list[str]: ...
+
+    def outline(self, rubric: str | Mapping[str, Any]) -> Outline: ...
+
+
 @dataclass(frozen=True, kw_only=True)
 class Columns:
-    catalog: Catalog
+    catalog: Offer
     rubric: str | dict[str, Any] | None = None
     model: str | None = None
     mapping: Mapping[str, str] = field(default_factory=dict)
@@ -48,7 +56,7 @@ class Columns:
     def submission(self, row: object, source: Source) -> object:
         if not isinstance(row, dict):
             return row
-        row = self._named(row)
+        row = by_field(row, self.mapping)
         if self.rubric:
             row["rubric"] = self.rubric
         elif isinstance(named := row.get("rubric"), str) and is_rubric_file(named):
@@ -62,35 +70,37 @@ class Columns:
             and isinstance(fields.get("rubric"), str | dict)
             and isinstance(own := fields.get("params", {}), dict)
         ):
-            taken = self.catalog.find(fields["rubric"]).params.model_fields
+            taken = self.catalog.outline(fields["rubric"]).params
             fields["params"] = own | {name: value for name, value in self.params.items() if name in taken}
         if listed := fields.get("attachments"):
             listed = listed if isinstance(listed, list) else [listed]
             fields["attachments"] = [_load(item, number, source.folder) for number, item in enumerate(listed)]
         return fields
 
-    def _named(self, row: dict[str, Any]) -> dict[str, Any]:
-        named = {_name(column): value for column, value in row.items()}
-        named |= {column: row[column] for column in row.keys() & FIELDS}
-        for target, column in self.mapping.items():
-            try:
-                named[target] = _look_up(row, column)
-            except LookupError:
-                problem = f"there is no column {column!r}. The row has: {', '.join(row):.300}"
-                raise InvalidSubmission(target, problem) from None
-        for name in (*NESTED, "attachments", "rubric"):
-            if isinstance(cell := named.get(name), str) and _STRUCTURED.match(cell):
-                named[name] = read_literal(cell)
-        for column in [column for column in named if "." in column]:
-            name, _, key = column.partition(".")
-            if name in NESTED and (value := named.pop(column)) is not None:
-                outer = named.get(name) or {}
-                named[name] = {**outer, key: value} if isinstance(outer, dict) else outer
-        return named
+
+def by_field(row: dict[str, Any], mapping: Mapping[str, str]) -> dict[str, Any]:
+    """The row with its columns as people name them, and its cells as tables hold them, made into fields."""
+    named = {_name(column): value for column, value in row.items()}
+    named |= {column: row[column] for column in row.keys() & FIELDS}
+    for target, column in mapping.items():
+        try:
+            named[target] = _look_up(row, column)
+        except LookupError:
+            problem = f"there is no column {column!r}. The row has: {', '.join(row):.300}"
+            raise InvalidSubmission(target, problem) from None
+    for name in (*NESTED, "attachments", "rubric"):
+        if isinstance(cell := named.get(name), str) and _STRUCTURED.match(cell):
+            named[name] = read_literal(cell)
+    for column in [column for column in named if "." in column]:
+        name, _, key = column.partition(".")
+        if name in NESTED and (value := named.pop(column)) is not None:
+            outer = named.get(name) or {}
+            named[name] = {**outer, key: value} if isinstance(outer, dict) else outer
+    return named
 
 
 def read_options(
-    catalog: Catalog, *, rubric: str | None, model: str | None, mapping: list[str], params: list[str]
+    catalog: Offer, *, rubric: str | None, model: str | None, mapping: list[str], params: list[str]
 ) -> Columns:
     """The command's options, checked before any row is read."""
     fields, options = _pairs("--map", mapping), _pairs("--param", params)
@@ -101,11 +111,11 @@ def read_options(
             )
     chosen = read_rubric_option(rubric) if rubric else None
     if chosen or options:
-        rubrics = map(catalog.find, [chosen] if chosen else catalog.names())
-        known = {name for each in rubrics for name in each.params.model_fields}
+        rubrics = map(catalog.outline, [chosen] if chosen else catalog.names())
+        known = {name for each in rubrics for name in each.params}
         if unknown := options.keys() - known:
             raise SetupError(f"--param: {min(unknown)!r} is unknown. Use one of: {', '.join(sorted(known))}")
-    chosen = catalog.find(chosen).name if isinstance(chosen, str) else chosen
+    chosen = catalog.outline(chosen).name if isinstance(chosen, str) else chosen
     return Columns(catalog=catalog, rubric=chosen, model=model, mapping=fields, params=options)
 
 

@@ -1,7 +1,9 @@
-"""What a run over files needs of a Grader, beyond its public methods."""
+"""What a run over files, or a service, needs of a Grader, beyond its public methods."""
 
+from collections.abc import Iterator
 from concurrent.futures import Future
 
+from sgieval.batch.output import Output
 from sgieval.errors import InvalidSubmission, Outage
 from sgieval.judge import loop
 from sgieval.judge.docket import Allowance, questions_of
@@ -13,6 +15,7 @@ from sgieval.rubrics.catalog import Catalog
 from sgieval.rubrics.intake import to_submission
 from sgieval.rubrics.rubric import Measurement
 from sgieval.schemas import Grade, Provenance, Usage
+from sgieval.tools.memo import digest
 
 _TYPICAL_VERDICT_TOKENS = 200
 
@@ -20,7 +23,6 @@ _TYPICAL_VERDICT_TOKENS = 200
 class BatchGrader(Grader):
     @property
     def window(self) -> int:
-        """How many rows to have under way."""
         return self._window
 
     @property
@@ -31,12 +33,41 @@ class BatchGrader(Grader):
     def has_judge(self) -> bool:
         return bool(self._endpoints)
 
-    def start(self, row: object) -> Grade | Future[Grade]:
+    @property
+    def identity(self) -> str:
+        """What decides whether rules settle a submission, and how."""
+        rubrics = [(name, self._catalog.find(name).version) for name in self._catalog.names()]
+        return digest([[each.identity for each in self._endpoints], bool(self._settings.search), rubrics])[
+            :12
+        ]
+
+    def settle(self, row: object) -> Grade | None:
+        """The Grade, if it takes no tool and no judge."""
+        measured = self._measure(row)
+        return measured if isinstance(measured, Grade) else None
+
+    def start_all(
+        self, rows: Iterator[object], output: Output | None
+    ) -> Iterator[tuple[Grade | Future[Grade], bool]]:
+        for row in rows:
+            if isinstance(row, Grade):
+                yield row, False
+            elif output is None:
+                yield self._estimate(row), False
+            elif output.earlier and (kept := output.kept(self.fingerprint(row))):
+                yield kept, True
+            else:
+                yield self._start(row), False
+
+    def abandon(self) -> None:
+        """Its calls end with the process."""
+
+    def _start(self, row: object) -> Grade | Future[Grade]:
         """Measure in the caller's thread, and leave any running and judging under way."""
         measured = self._measure(row)
         return measured if isinstance(measured, Grade) else loop.submit(self._finish(measured))
 
-    def estimate(self, row: object) -> Grade:
+    def _estimate(self, row: object) -> Grade:
         """The Grade that rules alone give, with the usage that judging would add."""
         progress = self._begin(row)
         if isinstance(progress, Grade):
@@ -78,7 +109,6 @@ class BatchGrader(Grader):
             return None
 
     def halted(self) -> Outage | None:
-        """Why a judge is no longer being called, if one is not."""
         building = self._process.graph.task
         if building is None or not building.done():
             return None

@@ -1,13 +1,14 @@
 """Grading the rows of files concurrently, and handing the grades back in input order."""
 
 import threading
+from collections import deque
 from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
 from queue import Queue
+from typing import Protocol
 
 from sgieval.batch.columns import Columns
-from sgieval.batch.grader import BatchGrader
 from sgieval.batch.output import Output
 from sgieval.batch.sources import Source
 from sgieval.errors import InvalidSubmission, Outage
@@ -33,46 +34,71 @@ class _Started:
     progress: float
 
 
+class Starter(Protocol):
+    """Grades in this process, or through a server."""
+
+    @property
+    def window(self) -> int:
+        """How many rows to have under way."""
+
+    def start_all(
+        self, rows: Iterator[object], output: Output | None
+    ) -> Iterator[tuple[Grade | Future[Grade], bool]]:
+        """Each row's outcome in order, and whether the output had it. A row may be a Grade already."""
+
+    def halted(self) -> Outage | None:
+        """Why a judge is no longer being called, if one is not."""
+
+    def abandon(self) -> None:
+        """Stop whatever would go on being paid for after this process has ended."""
+
+
 def run(
-    grader: BatchGrader, sources: Sequence[Source], columns: Columns, output: Output | None
+    grader: Starter, sources: Sequence[Source], columns: Columns, output: Output | None
 ) -> Generator[Result]:
     """Write each grade to the output as its turn comes. With no output, estimate and call no judge."""
     for started in _ahead(_start_all(grader, sources, columns, output), grader.window):
         grade = started.outcome if isinstance(started.outcome, Grade) else started.outcome.result()
-        if grade.status == "invalid" and grade.error:
-            message = f"{started.source}, line {started.line}: {grade.error.message}"
-            error = grade.error.model_copy(update={"line": started.line, "message": message})
-            grade = grade.model_copy(update={"error": error})
+        grade = located(grade, started.line, f"{started.source}, ")
         if output:
             output.write(grade)
         yield Result(grade, started.kept, started.progress)
 
 
+def located(grade: Grade, line: int, file: str = "") -> Grade:
+    """If the row was invalid, its Grade says where it stood."""
+    if grade.status != "invalid" or not grade.error:
+        return grade
+    error = grade.error.model_copy(
+        update={"line": line, "message": f"{file}line {line}: {grade.error.message}"}
+    )
+    return grade.model_copy(update={"error": error})
+
+
 def _start_all(
-    grader: BatchGrader, sources: Sequence[Source], columns: Columns, output: Output | None
+    grader: Starter, sources: Sequence[Source], columns: Columns, output: Output | None
 ) -> Iterator[_Started]:
     sizes = [source.size or 1 for source in sources]
-    for place, source in enumerate(sources):
-        before, total = sum(sizes[:place]), sum(sizes)
-        for line, row, share in source.rows(columns.known):
-            outcome, kept = _start(grader, row, source, columns, output)
-            yield _Started(outcome, kept, source, line, (before + share * sizes[place]) / total)
+    places: deque[tuple[Source, int, float]] = deque()
+
+    def rows() -> Iterator[object]:
+        for place, source in enumerate(sources):
+            before, total = sum(sizes[:place]), sum(sizes)
+            for line, row, share in source.rows(columns.known):
+                places.append((source, line, (before + share * sizes[place]) / total))
+                yield _submission(row, source, columns)
+
+    for outcome, kept in grader.start_all(rows(), output):
+        yield _Started(outcome, kept, *places.popleft())
 
 
-def _start(
-    grader: BatchGrader, row: object, source: Source, columns: Columns, output: Output | None
-) -> tuple[Grade | Future[Grade], bool]:
+def _submission(row: object, source: Source, columns: Columns) -> object:
     if isinstance(row, InvalidSubmission):
-        return failed(None, Failure.of(row)), False
+        return failed(None, Failure.of(row))
     try:
-        submission = columns.submission(row, source)
+        return columns.submission(row, source)
     except (InvalidSubmission, Outage) as error:
-        return failed(row, Failure.of(error)), False
-    if output is None:
-        return grader.estimate(submission), False
-    if output.earlier and (kept := output.kept(grader.fingerprint(submission))):
-        return kept, True
-    return grader.start(submission), False
+        return failed(row, Failure.of(error))
 
 
 def _ahead(items: Iterator[_Started], count: int) -> Iterator[_Started]:

@@ -14,10 +14,12 @@ from sgieval.batch.csv_rows import csv_rows
 from sgieval.batch.json_rows import REMARKS, JsonDocument, Rows, json_lines
 from sgieval.errors import InvalidSubmission, SetupError
 
+_PARQUET = b"PAR1"
 _HEAD_CHARS = 2**16
 _PARQUET_BATCH_ROWS = 32
 """Small, because a row may hold images."""
 _OTHER_FORMATS = {
+    _PARQUET: "Parquet. Send it with `sgieval grade FILE --server URL`",
     b"PK\x03\x04": "a spreadsheet or a zip archive. Save it as CSV, or unpack it",
     b"\xd0\xcf\x11\xe0": "a spreadsheet. Save it as CSV",
     b"\x1f\x8b": "compressed. Unpack it, or pipe it in: zcat FILE | sgieval grade -",
@@ -66,36 +68,43 @@ class Source:
         """Each row with its line and the share of the file read so far. The content tells the format."""
         size = self.size
         with open(self.path or sys.stdin.fileno(), "rb", closefd=bool(self.path)) as binary:
-            start = binary.peek(4)[:4]
-            if start == b"PAR1":
+            if binary.peek(4)[:4] == _PARQUET:
                 yield from _parquet_rows(binary if size else io.BytesIO(binary.read()))
-            elif other := next(
-                (kind for mark, kind in _OTHER_FORMATS.items() if start.startswith(mark)), None
-            ):
-                yield 1, InvalidSubmission(None, f"the file is {other}"), 1
             else:
-                text = io.TextIOWrapper(binary, json.detect_encoding(start), errors="surrogateescape")
-                line = 0
-                try:
-                    for line, row in self._text_rows(text, known_columns):
-                        yield line, row, binary.tell() / size if size else 0
-                except UnicodeError:
-                    yield line + 1, InvalidSubmission(None, "the rest is not text. Save the file as UTF-8"), 1
+                for line, row in text_rows(
+                    binary, self.path.suffix.lower() if self.path else "", known_columns
+                ):
+                    yield line, row, binary.tell() / size if size else 0
 
-    def _text_rows(self, stream: TextIO, known_columns: Collection[str]) -> Rows:
-        head = first = ""
-        while (not first or first.startswith(REMARKS)) and (line := stream.readline(_HEAD_CHARS)):
-            head, first = head + line, line.strip()
-        suffix = self.path.suffix.lower() if self.path else ""
-        if not first:
-            return iter(())
-        if suffix in (".csv", ".tsv") or (
-            first[0] not in "[{" and suffix not in (".json", ".jsonl", ".ndjson")
-        ):
-            return csv_rows(stream, head, known_columns)
-        spans_lines = first == "{" or (suffix == ".json" and first[0] == "{" and not first.endswith("}"))
-        is_array = first[0] == "[" and (suffix != ".jsonl" or re.match(r"\[\s*(?:$|[{\]])", first))
-        return iter(JsonDocument(stream, head)) if is_array or spans_lines else json_lines(stream, head)
+
+def text_rows(binary: io.BufferedReader, suffix: str, known_columns: Collection[str]) -> Rows:
+    """`suffix` is that of the file's name, and settles what its content leaves open."""
+    start = binary.peek(4)[:4]
+    if other := next((kind for mark, kind in _OTHER_FORMATS.items() if start.startswith(mark)), None):
+        yield 1, InvalidSubmission(None, f"the file is {other}")
+        return
+    text = io.TextIOWrapper(binary, json.detect_encoding(start), errors="surrogateescape")
+    line = 0
+    try:
+        for line, row in _decoded_rows(text, suffix, known_columns):
+            yield line, row
+    except UnicodeError:
+        yield line + 1, InvalidSubmission(None, "the rest is not text. Save the file as UTF-8")
+
+
+def _decoded_rows(stream: TextIO, suffix: str, known_columns: Collection[str]) -> Rows:
+    early, first = io.StringIO(newline=""), ""
+    while (not first or first.startswith(REMARKS)) and (line := stream.readline(_HEAD_CHARS)):
+        early.write(line)
+        first = line.strip()
+    head = early.getvalue()
+    if not first:
+        return iter(())
+    if suffix in (".csv", ".tsv") or (first[0] not in "[{" and suffix not in (".json", ".jsonl", ".ndjson")):
+        return csv_rows(stream, head, known_columns)
+    spans_lines = first == "{" or (suffix == ".json" and first[0] == "{" and not first.endswith("}"))
+    is_array = first[0] == "[" and (suffix != ".jsonl" or re.match(r"\[\s*(?:$|[{\]])", first))
+    return iter(JsonDocument(stream, head)) if is_array or spans_lines else json_lines(stream, head)
 
 
 def _parquet_rows(binary: BinaryIO) -> Iterator[tuple[int, object, float]]:

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from sgieval.cli.exits import explaining_wrong_calls
+from sgieval.errors import SetupError
 
 
 def grade(
@@ -32,6 +33,9 @@ def grade(
     model: Annotated[
         str | None, typer.Option(metavar="NAME", help="The model that wrote the responses.")
     ] = None,
+    server: Annotated[
+        str | None, typer.Option(metavar="URL", help="Grade on this server, with the key in SGIEVAL_API_KEY.")
+    ] = None,
     max_cost: Annotated[
         float | None, typer.Option(min=0, metavar="USD", help="Stop calling judges once this is spent.")
     ] = None,
@@ -43,21 +47,34 @@ def grade(
 
     Exits with 1 if any row is an error or invalid, and with 2 for a wrong call.
     """
+    from functools import partial
+
     from sgieval.batch.columns import read_options
     from sgieval.batch.grader import BatchGrader
     from sgieval.batch.sources import Source
     from sgieval.cli.grading import estimate_files, grade_files
 
+    columns_for = partial(
+        read_options, rubric=rubric, model=model, mapping=mapping or [], params=params or []
+    )
+    destination = None if str(output) == "-" else output
     with explaining_wrong_calls():
-        grader = BatchGrader(max_cost=max_cost)
-        columns = read_options(
-            grader.catalog, rubric=rubric, model=model, mapping=mapping or [], params=params or []
-        )
+        if server is not None and (dry_run or max_cost is not None):
+            raise SetupError(
+                "--dry-run and --max-cost are for this machine's judges. Leave them or --server out."
+            )
         sources = [Source.named(name) for name in files]
-        destination = None if str(output) == "-" else output
-        code = (
-            estimate_files(grader, sources, columns)
-            if dry_run
-            else grade_files(grader, sources, columns, destination)
-        )
+        if server is not None:
+            from sgieval.api.remote import RemoteGrader
+
+            remote = RemoteGrader(server)
+            code = grade_files(remote, sources, columns_for(remote), destination)
+        else:
+            grader = BatchGrader(max_cost=max_cost)
+            columns = columns_for(grader.catalog)
+            code = (
+                estimate_files(grader, sources, columns)
+                if dry_run
+                else grade_files(grader, sources, columns, destination)
+            )
     raise typer.Exit(code)

@@ -13,7 +13,7 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from sgieval.batch.columns import Columns
 from sgieval.batch.grader import BatchGrader
 from sgieval.batch.output import Output, open_output
-from sgieval.batch.runner import run
+from sgieval.batch.runner import Starter, run
 from sgieval.batch.sources import Source
 from sgieval.cli.exits import INTERRUPTED, SOME_ROWS_FAILED
 from sgieval.errors import Outage
@@ -23,10 +23,14 @@ from sgieval.report.terminal import plural, printable, problems, render
 _console = Console(stderr=True, highlight=False)
 
 
-def grade_files(grader: BatchGrader, sources: Sequence[Source], columns: Columns, path: Path | None) -> int:
+def grade_files(grader: Starter, sources: Sequence[Source], columns: Columns, path: Path | None) -> int:
     try:
         with open_output(path, sources) if path else nullcontext(Output(sys.stdout.buffer)) as output:
-            summary, halt = _follow(grader, sources, columns, output)
+            try:
+                summary, halt = _follow(grader, sources, columns, output)
+            except BaseException:
+                grader.abandon()
+                raise
     except KeyboardInterrupt:
         _abandon("Interrupted." + " Run the same command to go on from here." * bool(path), INTERRUPTED)
     except BrokenPipeError:
@@ -79,7 +83,7 @@ def estimate_files(grader: BatchGrader, sources: Sequence[Source], columns: Colu
 
 
 def _follow(
-    grader: BatchGrader, sources: Sequence[Source], columns: Columns, output: Output | None
+    grader: Starter, sources: Sequence[Source], columns: Columns, output: Output | None
 ) -> tuple[Summary, Outage | None]:
     summary, halt = Summary(), None
     shares_the_screen = output is not None and output.stream.isatty()

@@ -4,12 +4,14 @@ from typing import Annotated
 
 import typer
 
+from sgieval.cli.doctor import doctor
 from sgieval.cli.grade import grade
 from sgieval.cli.rubrics import rubrics
 from sgieval.cli.serve import serve
+from sgieval.cli.worker import worker
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (grade, serve, rubrics):
+for command in (grade, serve, worker, rubrics, doctor):
     app.command()(command)
 
 

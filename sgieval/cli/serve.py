@@ -11,18 +11,19 @@ def serve(
     host: Annotated[str, typer.Option(help="Beyond loopback, SGIEVAL_API_KEYS must be set.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535)] = 8000,
 ) -> None:
-    """Serve POST /grade. The routes are documented at /docs."""
-    import uvicorn
+    """Serve POST /grade and batches. The routes are documented at /docs.
 
+    It grades in this process, unless SGIEVAL_REDIS_URL is set. Then `sgieval worker` does.
+    """
+    import asyncio
+
+    from sgieval.api import processes
     from sgieval.api.access import check_exposure
-    from sgieval.api.app import create_app
-    from sgieval.judge.grader import Grader
-    from sgieval.rubrics.catalog import Catalog
+    from sgieval.api.logs import start_logging
     from sgieval.settings import load_settings
 
     with explaining_wrong_calls():
         settings = load_settings()
-        keys = [key.get_secret_value() for key in settings.api_keys]
-        check_exposure(host, keys)
-        app = create_app(Grader(), Catalog(settings.rubrics), keys)
-    uvicorn.run(app, host=host, port=port)
+        check_exposure(host, settings.api_keys)
+        start_logging(settings)
+        asyncio.run(processes.serve(settings, host, port))

@@ -1,13 +1,13 @@
 """What a provider's error means: wait, change the request, give up on the call, or stop calling."""
 
 import re
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from email.utils import parsedate_to_datetime
 from typing import Literal
 
 from langchain_core.exceptions import ContextOverflowError, ModelRefusalError
+
+from sgieval.tools.pace import retry_after
 
 MAX_WAIT_SECONDS = 120
 """A provider that asks for a longer wait has run out of quota for practical purposes."""
@@ -40,7 +40,7 @@ def diagnose(error: Exception, redact: Callable[[str], str]) -> Fault:
     details = [str(detail) for name in ("param", "code") if (detail := getattr(error, name, None))]
     said = " ".join(redact(str(error)).split())[:_MESSAGE_CHARS] or type(error).__name__
     said += f" ({redact(', '.join(details))})" if details else ""
-    wait = _retry_after(error)
+    wait = retry_after(getattr(getattr(error, "response", None), "headers", {}))
     spent = _SPENT.search(said) and wait is None and not _PASSING.search(said)
     if status == 402 or "insufficient_quota" in said or (spent and status in (400, 403, 429)):
         return Fault("judge_quota", "halt", f"has no quota or credit left. It said: {said}")
@@ -66,13 +66,3 @@ def diagnose(error: Exception, redact: Callable[[str], str]) -> Fault:
     if status in (400, 415, 422, 501):
         return Fault("judge_rejected", "adapt", f"rejected the request. It said: {said}")
     return Fault("judge_unavailable", "wait", f"did not answer: {said}", wait)
-
-
-def _retry_after(error: Exception) -> float | None:
-    header = getattr(getattr(error, "response", None), "headers", {}).get("retry-after", "").strip()
-    if re.fullmatch(r"\d+(?:\.\d+)?", header):
-        return float(header)
-    try:
-        return max(0, parsedate_to_datetime(header).timestamp() - time.time())
-    except ValueError:
-        return None

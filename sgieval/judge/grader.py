@@ -6,9 +6,8 @@ import os
 import time
 from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
-from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from sgieval.endpoints import Endpoint, read_endpoints
 from sgieval.errors import InvalidSubmission, Outage, SetupError
@@ -33,7 +32,6 @@ from sgieval.tools.toolbox import Toolbox, Workbench
 if TYPE_CHECKING:
     from sgieval.judge.graph import JudgeGraph
 
-T = TypeVar("T")
 Row = Submission | Mapping[str, Any]
 
 _ROWS_PER_SLOT = 8
@@ -64,7 +62,7 @@ class _Process:
             # LangGraph and the providers' clients take seconds to import, and many runs never need them.
             from sgieval.judge.graph import JudgeGraph
 
-            return JudgeGraph(endpoints, settings, tools.memo)
+            return JudgeGraph(endpoints, tools)
 
         self.graph = once_in_thread(build)
 
@@ -101,11 +99,11 @@ class Grader:
         measured = self._measure(submission)
         if isinstance(measured, Grade):
             return measured
-        return _result(loop.submit(self._finish(measured)))
+        return loop.run(self._finish(measured))
 
     def grade_many(self, submissions: Iterable[Row]) -> list[Grade]:
         """Grade concurrently. The grades are in the order of the submissions."""
-        return _result(loop.submit(self._grade_many(list(submissions))))
+        return loop.run(self._grade_many(list(submissions)))
 
     async def agrade(self, submission: Row) -> Grade:
         """As `grade`, without holding up the caller's event loop."""
@@ -173,11 +171,10 @@ class Grader:
         return self._conclude(progress, step)
 
     async def _finish(self, progress: _Progress) -> Grade:
-        measurement, clock = progress.step, Clock()
+        measurement, clock = progress.step, Clock(self._settings.submission_seconds)
         try:
             if not isinstance(measurement, Measurement):
-                async with clock.running():
-                    measurement = await measurement.run(progress.bench)
+                measurement = await _run_trial(measurement, progress.bench, clock)
             progress = replace(progress, seconds=progress.seconds + clock.seconds)
             if measurement.inquiries and self._endpoints:
                 return await self._judge(progress, measurement)
@@ -237,15 +234,19 @@ class Grader:
             return _failed(submission, error)
 
 
+async def _run_trial(trial: Trial, bench: Workbench, clock: Clock) -> Measurement:
+    try:
+        async with clock.running():
+            return await trial.run(bench)
+    except TimeoutError:
+        if clock.seconds < (clock.limit or 0):
+            raise
+        message = f"The submission has used its {clock.limit:g} seconds (SGIEVAL_SUBMISSION_SECONDS)."
+        raise Outage("submission_budget", message, retryable=False) from None
+
+
 def _failed(row: object, error: Exception) -> Grade:
     if not isinstance(error, InvalidSubmission | Outage):
         _log.error("A submission could not be graded", exc_info=error)
         error = Outage("internal", f"sgieval failed on this submission: {error!r:.300}", retryable=False)
     return grades.failed(row, Failure.of(error))
-
-
-def _result(future: Future[T]) -> T:
-    try:
-        return future.result()
-    finally:
-        future.cancel()  # After Ctrl-C, judge calls must not go on being paid for.

@@ -7,7 +7,6 @@ START -> judge -> tally -> combine -> END
 `judge` has one branch per criterion, juror and order. Each is the graph in `deliberation`.
 """
 
-import asyncio
 import operator
 from collections import defaultdict
 from collections.abc import Sequence
@@ -27,8 +26,8 @@ from sgieval.judge.panel import rehear
 from sgieval.judge.spending import Budget
 from sgieval.rubrics.rubric import Inquiry, Ruling
 from sgieval.schemas import TraceStep
-from sgieval.settings import Settings
-from sgieval.tools.memo import Memo
+from sgieval.tools.slots import Slots
+from sgieval.tools.toolbox import Toolbox
 
 
 class Hearing(TypedDict):
@@ -55,10 +54,10 @@ class _Dispute:
 
 
 class JudgeGraph:
-    def __init__(self, endpoints: Sequence[Endpoint], settings: Settings, memo: Memo) -> None:
-        slots = asyncio.Semaphore(settings.concurrency)
-        self._budget = Budget(settings.max_cost)
-        self._jurors = [Juror(endpoint, settings, memo, slots, self._budget) for endpoint in endpoints]
+    def __init__(self, endpoints: Sequence[Endpoint], tools: Toolbox) -> None:
+        slots = Slots(tools.settings.concurrency)
+        self._budget = Budget(tools.settings.max_cost)
+        self._jurors = [Juror(endpoint, tools, slots, self._budget) for endpoint in endpoints]
 
         graph = StateGraph(Hearing)
         graph.add_node("judge", _judge, input_schema=_Branch)

@@ -27,9 +27,10 @@ from sgieval.judge.spending import Account, Budget, cost_of
 from sgieval.judge.verdicts import Unreadable, Verdict, read_verdict
 from sgieval.rubrics.scales import Scale
 from sgieval.schemas import Usage
-from sgieval.settings import Settings
 from sgieval.tools import clock
-from sgieval.tools.memo import Memo
+from sgieval.tools.pace import Pace
+from sgieval.tools.slots import Slots
+from sgieval.tools.toolbox import Toolbox
 
 MAX_ASKS = 3
 TOKEN_GROWTH = 4
@@ -65,14 +66,14 @@ class Juror:
     def __init__(
         self,
         endpoint: Endpoint,
-        settings: Settings,
-        memo: Memo,
-        slots: asyncio.Semaphore,
+        tools: Toolbox,
+        slots: Slots,
         budget: Budget,
     ) -> None:
-        self.name = endpoint.name
+        self.name, settings = endpoint.name, tools.settings
         self._endpoint, self._settings = endpoint, settings
-        self._memo, self._slots, self._budget = memo, slots, budget
+        self._memo, self._slots, self._budget = tools.memo, slots, budget
+        self._pace = Pace(tools.paces, endpoint.identity[:3], self._refuse_if_halted)
         self._model = ChatModel(endpoint, settings.judge_timeout)
         self._dialect = Dialect()
         self._failures = 0
@@ -158,6 +159,7 @@ class Juror:
         worst_case = self._cost(request.estimated_tokens, request.max_tokens)
         # The slot is kept while waiting to retry, so that a rate limit slows the whole run.
         async with clock.queue_for(self._slots), clock.queue_for(self._budget.allowance(worst_case or 0)):
+            account.check(self._settings.submission_tokens)
             reply, dialect = await self._call_adapting(request)
             if not reply.input_tokens:
                 sent, returned = request.estimated_tokens, estimate_tokens(reply.text)
@@ -204,14 +206,20 @@ class Juror:
                 return reply, dialect
 
     async def _call_once(self, request: Request, dialect: Dialect) -> Reply:
-        if halted := self.halted:
-            raise halted
+        await self._pace.turn(60 / self._settings.judge_rpm if self._settings.judge_rpm else 0)
         try:
             # The client's own timeout restarts with every byte, so a dripping server would never end.
             async with asyncio.timeout(self._settings.judge_timeout):
                 return await self._model.reply(request, dialect)
         except Exception as error:
-            raise _Faulted(diagnose(error, self._endpoint.redact)) from None
+            fault = diagnose(error, self._endpoint.redact)
+        if fault.code == "judge_rate_limited" and fault.wait:
+            await self._pace.hold(fault.wait)
+        raise _Faulted(fault)
+
+    def _refuse_if_halted(self) -> None:
+        if halted := self.halted:
+            raise halted
 
     def _count_failure(self, fault: Fault) -> None:
         self._failures += fault.remedy == "wait"

@@ -28,3 +28,11 @@ def submit(work: Coroutine[Any, Any, T]) -> Future[T]:
         else:
             new.close()
     return asyncio.run_coroutine_threadsafe(work, loop)
+
+
+def run(work: Coroutine[Any, Any, T]) -> T:
+    future = submit(work)
+    try:
+        return future.result()
+    finally:
+        future.cancel()  # After Ctrl-C, judge calls must not go on being paid for.

@@ -17,6 +17,11 @@ class Account:
     usage: Usage = field(default_factory=Usage)
     notes: set[str] = field(default_factory=set)
 
+    def check(self, most_tokens: int) -> None:
+        if self.usage.input_tokens + self.usage.output_tokens >= most_tokens:
+            message = f"The submission has used its {most_tokens:,} tokens (SGIEVAL_SUBMISSION_TOKENS)."
+            raise Outage("submission_budget", message, retryable=False)
+
 
 def cost_of(
     endpoint: Endpoint, prices: Mapping[str, tuple[float, float]], input_tokens: int, output_tokens: int

@@ -23,7 +23,7 @@ def render(summary: Summary) -> RenderableType:
     for (rubric, model), figures in sorted(summary.groups.items()):
         table = Table.grid(padding=(0, 2))
         table.add_column(style="dim", min_width=8)
-        for label, text in _lines(figures):
+        for label, text in lines(figures):
             table.add_row(label, printable(text))
         title = printable((rubric or "no rubric") + (f" · {model}" if model else ""), "bold")
         parts += [title, Padding.indent(table, 2)]
@@ -42,7 +42,8 @@ def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
-def _lines(figures: Figures) -> Iterator[tuple[str, str]]:
+def lines(figures: Figures) -> Iterator[tuple[str, str]]:
+    """Each with its label. One with none continues the last."""
     mean, interval = figures.mean, figures.interval
     score = "none" if mean is None else f"{mean:.3f}"
     if interval:

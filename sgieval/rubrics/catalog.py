@@ -1,14 +1,19 @@
 """The rubrics that a Grader knows: the registered ones, those in SGIEVAL_RUBRICS, and any given inline."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from sgieval.errors import InvalidSubmission, SetupError
 from sgieval.rubrics.registry import canonical, find_rubric, no_such_rubric, rubric_names
 from sgieval.rubrics.rubric import Rubric
 from sgieval.rubrics.written.files import is_rubric_file, read_rubric_file
 from sgieval.rubrics.written.rubric import written_rubric
+
+
+class Outline(NamedTuple):
+    name: str
+    params: Collection[str]
 
 
 class Catalog:
@@ -32,6 +37,10 @@ class Catalog:
                 problem = "names a file. Give the rubric itself, or its name once it is in SGIEVAL_RUBRICS"
                 raise InvalidSubmission("rubric", problem) from None
             raise no_such_rubric(rubric, self.names()) from None
+
+    def outline(self, rubric: str | Mapping[str, Any]) -> Outline:
+        found = self.find(rubric)
+        return Outline(found.name, found.params.model_fields)
 
 
 def describe(rubric: Rubric[Any, Any]) -> dict[str, Any]:

@@ -4,12 +4,13 @@ import json
 import math
 import re
 from collections.abc import Callable, Iterator, Mapping
+from itertools import accumulate
 from typing import Any
 
 from pydantic import BaseModel
 
 from sgieval.errors import InvalidSubmission
-from sgieval.limits import MAX_NESTING
+from sgieval.limits import MAX_NESTING, MAX_VALUES
 from sgieval.tools.text import encodable
 
 DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
@@ -17,10 +18,42 @@ DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
 
 _OBJECT_TOKEN = re.compile(r'"(?:[^"\\\n]|\\.)*+"?|[{}]')
 _UNDECODED = re.compile("[\udc80-\udcff]")
+_NO_BRACKET = re.compile(r"[^\[\]{}]+")
+_STEPS = {"[": 1, "{": 1, "]": -1, "}": -1}
+_OUTER_LEVELS = 2
+"""A field's levels are counted from the field, and it may lie in a column of a row."""
+_PIECE_CHARS = 2**16
+
+
+class Shape:
+    """Refuses JSON that is too deep or has too many values, from pieces of its text, before it is parsed."""
+
+    def __init__(self) -> None:
+        self._depth = self._values = 0
+        self._in_string = False
+        self._escape = ""
+
+    def feed(self, piece: str) -> None:
+        text = (self._escape + piece).replace("\\\\", "").replace('\\"', "")
+        parts = text.split('"')
+        bare = "".join(parts[self._in_string :: 2])
+        self._in_string ^= len(parts) % 2 == 0
+        self._escape = "\\" * text.endswith("\\")
+        self._values += sum(map(bare.count, ",[{"))
+        depths = list(accumulate(map(_STEPS.__getitem__, _NO_BRACKET.sub("", bare)), initial=self._depth))
+        self._depth = depths[-1]
+        if max(depths) > MAX_NESTING + _OUTER_LEVELS:
+            raise not_json(RecursionError())
+        if self._values > MAX_VALUES:
+            raise InvalidSubmission(None, f"it holds more than {MAX_VALUES:,} values. Attach data as a file")
 
 
 def read_json(text: str) -> object:
     check_decoded(text)
+    if len(text) > MAX_VALUES:
+        shape = Shape()
+        for start in range(0, len(text), _PIECE_CHARS):
+            shape.feed(text[start : start + _PIECE_CHARS])
     try:
         return DECODER.decode(text)
     except (ValueError, RecursionError) as error:

@@ -1,1 +1,1 @@
-"""What is kept on disk between runs."""
+"""What is kept between runs and shared between machines: jobs, the cache and rate limits."""

@@ -1,47 +1,43 @@
-"""The cache of judge replies, in SQLite."""
+"""The cache of judge replies and tool results: text by key, in SQLite or Redis.
+
+A cache that fails is a miss. A full disk must not throw away a verdict that has been paid for.
+"""
 
 import logging
 import sqlite3
 import threading
 import time
 from pathlib import Path
+from typing import Protocol
 
-from sgieval.errors import SetupError
+from sgieval.settings import Settings
+from sgieval.storage.sqlite_file import open_file
 
 FORMAT_VERSION = 1
 
 _log = logging.getLogger(__name__)
 
 
-class ReplyCache:
-    """Text by key. Threads and processes may share one file."""
+class ReplyCache(Protocol):
+    def get(self, key: str) -> str | None: ...
 
+    def put(self, key: str, reply: str) -> None: ...
+
+
+def open_cache(settings: Settings) -> ReplyCache:
+    if settings.redis_url:
+        return RedisReplies(settings.redis_url.get_secret_value(), settings.redis_cache_days * 86400)
+    return SqliteReplies(settings.home)
+
+
+class SqliteReplies:
     def __init__(self, home: Path) -> None:
         self._path = home.expanduser() / "replies.sqlite3"
         self._lock = threading.Lock()
-        try:
-            self._path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-            self._db = sqlite3.connect(self._path, timeout=30, isolation_level=None, check_same_thread=False)
-            self._prepare()
-        except (OSError, sqlite3.Error) as error:
-            raise SetupError(
-                f"Cannot open the reply cache {self._path}: {error}. "
-                "Set SGIEVAL_HOME to a folder that you can write to, or SGIEVAL_CACHE=false."
-            ) from error
-
-    def _prepare(self) -> None:
-        (version,) = self._db.execute("PRAGMA user_version").fetchone()
-        if version > FORMAT_VERSION:
-            raise SetupError(
-                f"{self._path} has format {version}, and this sgieval reads up to {FORMAT_VERSION}. "
-                "Upgrade sgieval, or set SGIEVAL_HOME to another folder."
-            )
-        self._db.executescript(f"""
-            PRAGMA journal_mode = WAL;
-            PRAGMA synchronous = NORMAL;
-            CREATE TABLE IF NOT EXISTS replies (key TEXT PRIMARY KEY, reply TEXT NOT NULL, stored REAL);
-            PRAGMA user_version = {FORMAT_VERSION};
-        """)
+        schema = "CREATE TABLE IF NOT EXISTS replies (key TEXT PRIMARY KEY, reply TEXT NOT NULL, stored REAL)"
+        self._db = open_file(
+            self._path, FORMAT_VERSION, schema, holds="the reply cache", or_else=", or SGIEVAL_CACHE=false"
+        )
 
     def get(self, key: str) -> str | None:
         row = self._execute("SELECT reply FROM replies WHERE key = ?", key)
@@ -55,7 +51,23 @@ class ReplyCache:
             with self._lock:
                 row: tuple[str] | None = self._db.execute(statement, values).fetchone()
         except sqlite3.Error as error:
-            # A full disk must not throw away a verdict that has been paid for.
             _log.warning("The reply cache %s failed: %s", self._path, error)
             return None
         return row
+
+
+class RedisReplies:
+    """Entries expire, since Redis holds them in memory."""
+
+    def __init__(self, url: str, seconds: float) -> None:
+        from sgieval.storage.redis_link import PREFIX, Dispensable
+
+        self._redis = Dispensable(url, "the cache")
+        self._prefix, self._milliseconds = f"{PREFIX}:reply:{FORMAT_VERSION}:", int(seconds * 1000) + 1
+
+    def get(self, key: str) -> str | None:
+        reply: bytes | None = self._redis.call("GET", self._prefix + key)
+        return None if reply is None else reply.decode()
+
+    def put(self, key: str, reply: str) -> None:
+        self._redis.call("SET", self._prefix + key, reply, "PX", self._milliseconds)

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 
 from sgieval.endpoints import Endpoint, read_endpoint
 from sgieval.settings import Settings
-from sgieval.storage.replies import ReplyCache
+from sgieval.storage.paces import open_paces
+from sgieval.storage.replies import open_cache
 from sgieval.tools.clock import queue_for
 from sgieval.tools.memo import Memo, digest
 from sgieval.tools.once import Once, once_in_thread
@@ -31,8 +32,9 @@ class Toolbox:
         self.settings, self.providers = settings, _providers(settings)
         self._embeddings = choice = _embedding_model(settings)
         has_use = settings.judges or self.providers or isinstance(choice, Endpoint)
-        self._cache = ReplyCache(settings.home) if settings.cache and has_use else None
+        self._cache = open_cache(settings) if settings.cache and has_use else None
         self.memo = Memo(self._cache)
+        self.paces = open_paces(settings)
         budgets = [settings.budget_steps, settings.budget_tokens, settings.budget_seconds]
         self.identity = digest(
             [
@@ -56,7 +58,7 @@ class Toolbox:
     def _open_search(self) -> "Search":
         from sgieval.tools.search.search import Search
 
-        return Search(self.providers, self.memo, self.pdfs)
+        return Search(self.providers, self.memo, self.pdfs, self.paces)
 
     def _open_web(self) -> "Web":
         from sgieval.tools.web import Web

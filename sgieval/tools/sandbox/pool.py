@@ -15,6 +15,7 @@ from sgieval.tools.clock import queueing
 from sgieval.tools.sandbox.bundle import sources_of
 from sgieval.tools.sandbox.jobs import MAX_JOB_SECONDS, Execution, Job, Limits, Pair
 from sgieval.tools.sandbox.runner.wire import pack
+from sgieval.tools.slots import Slots
 
 _START_SECONDS = 180
 _GRACE_SECONDS = 60
@@ -44,7 +45,7 @@ class Sandbox:
     def __init__(self, backend: Backend, limits: Limits, slots: int) -> None:
         self.name = backend.name
         self._backend, self._limits = backend, limits
-        self._slots = asyncio.Semaphore(slots)
+        self._slots = Slots(slots)
         self._threads = ThreadPoolExecutor(4 * slots, "sgieval-sandbox")
         self._idle: deque[Future[Runner]] = deque()
         self.close = weakref.finalize(self, _close_all, self._idle)

@@ -8,6 +8,7 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
+from sgieval.storage.paces import Paces
 from sgieval.tools.memo import Memo
 from sgieval.tools.pdf.reader import PdfReader
 from sgieval.tools.search.corpus import Corpus
@@ -31,12 +32,12 @@ class Findings:
 
 
 class Search:
-    def __init__(self, entries: Sequence[Entry], memo: Memo, pdfs: PdfReader) -> None:
+    def __init__(self, entries: Sequence[Entry], memo: Memo, pdfs: PdfReader, paces: Paces) -> None:
         self._memo = memo
         self._providers: list[Provider] = [
             Corpus(Path(each.place), pdfs)
             if each.name == CORPUS
-            else SERVICES[each.name](each.place, each.key)
+            else SERVICES[each.name](each.place, each.key, paces)
             for each in entries
         ]
 

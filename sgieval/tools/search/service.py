@@ -1,11 +1,8 @@
 """Calling a search service: its pace, its retries, and the faults that stop it from being called."""
 
 import asyncio
-import os
-import re
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from datetime import date
 from typing import ClassVar
 
@@ -14,8 +11,10 @@ from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, stop_aft
 
 from sgieval import limits
 from sgieval.errors import Outage
+from sgieval.storage.paces import Paces
 from sgieval.tools import clock
 from sgieval.tools.download import HEADERS, Download, TooLarge, download
+from sgieval.tools.pace import Pace, retry_after
 from sgieval.tools.search.works import Work
 
 ATTEMPTS = 3
@@ -40,16 +39,6 @@ class Fault(Exception):
         return self.code in ("search_unavailable", "search_rate_limited")
 
 
-@dataclass
-class _Pace:
-    lock: asyncio.Lock = field(default_factory=asyncio.Lock)
-    free_at: float = 0
-
-
-_paces: dict[tuple[int, str], _Pace] = {}
-"""By process and address, so that several Graders keep to one rate."""
-
-
 class Service:
     """A provider on the network. A subclass builds the request and reads the reply."""
 
@@ -60,10 +49,11 @@ class Service:
     needs_key: ClassVar[bool] = False
     one_at_a_time: ClassVar[bool] = False
 
-    def __init__(self, url: str, key: str | None) -> None:
+    def __init__(self, url: str, key: str | None, paces: Paces) -> None:
         self.url, self._key = url.rstrip("/"), key
         headers = HEADERS | ({"Authorization": f"Bearer {key}"} if key else {})
         self._client = httpx2.AsyncClient(headers=headers, timeout=None, follow_redirects=True)
+        self._pace = Pace(paces, self.url, self._refuse_if_halted)
         self._failures = 0
         self._halt: tuple[float, Fault] | None = None
 
@@ -78,7 +68,7 @@ class Service:
         raise NotImplementedError
 
     def refusal(self, reply: Download) -> Fault:
-        said, wait = self.said(reply), _seconds(reply.headers.get("retry-after"))
+        said, wait = self.said(reply), retry_after(reply.headers)
         if reply.status in (401, 403):
             return Fault("search_auth", f"refused the key ({self.key_variable or 'none'}). It said: {said}")
         if reply.status == 402 or (wait or 0) > MAX_WAIT_SECONDS:
@@ -118,7 +108,10 @@ class Service:
     ) -> tuple[list[Work], bool]:
         reply = await self._paced(request)
         if reply.status != 200:
-            raise self.refusal(reply)
+            fault = self.refusal(reply)
+            if fault.code == "search_rate_limited" and fault.wait:
+                await self._pace.hold(fault.wait)
+            raise fault
         try:
             return read(reply)
         except (ValueError, SyntaxError, LookupError, TypeError, AttributeError, RecursionError):
@@ -128,17 +121,15 @@ class Service:
             ) from None
 
     async def _paced(self, request: httpx2.Request) -> Download:
-        pace = _paces.setdefault((os.getpid(), self.url), _Pace())
-        async with clock.queue_for(pace.lock):
-            if self._halt and time.monotonic() < self._halt[0]:
-                raise self._outage(self._halt[1])
-            await clock.wait(pace.free_at - time.monotonic())
-            try:
-                if self.one_at_a_time:
-                    return await self._send(request)
-            finally:
-                pace.free_at = time.monotonic() + self.gap(request)
+        if self.one_at_a_time:
+            async with self._pace.sole_turn(limits.MAX_DOWNLOAD_SECONDS, self.gap(request)):
+                return await self._send(request)
+        await self._pace.turn(self.gap(request))
         return await self._send(request)
+
+    def _refuse_if_halted(self) -> None:
+        if self._halt and time.monotonic() < self._halt[0]:
+            raise self._outage(self._halt[1])
 
     async def _send(self, request: httpx2.Request) -> Download:
         try:
@@ -151,10 +142,6 @@ class Service:
         message = f"The search provider {self.name} {fault}"
         message = message.replace(self._key, "[key]") if self._key else message
         return Outage(fault.code, message, retryable=fault.may_pass or fault.code == "search_quota")
-
-
-def _seconds(header: str | None) -> float | None:
-    return float(header) if header and re.fullmatch(r"\d+(?:\.\d+)?", header.strip()) else None
 
 
 def _wait(state: RetryCallState) -> float:

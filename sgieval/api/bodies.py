@@ -1,0 +1,115 @@
+"""Reading a request's body. Its limits are kept while it streams, so a refusal does not wait for its end."""
+
+import asyncio
+import codecs
+import hashlib
+import io
+import json
+from collections.abc import AsyncIterator, Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
+
+from fastapi import HTTPException, Request
+from starlette.requests import ClientDisconnect
+
+from sgieval import limits
+from sgieval.api.queued import Queued
+from sgieval.batch.columns import FIELDS, by_field
+from sgieval.batch.sources import text_rows
+from sgieval.errors import InvalidSubmission
+from sgieval.rubrics.json_text import Shape, read_json
+
+T = TypeVar("T")
+
+_SMALL_BYTES = 2**16
+"""Parsed in less time than it takes to hand it to a thread, whatever its shape."""
+_PIECE_ROWS, _PIECE_BYTES = 500, 4 * 2**20
+_TABLES = ("text/csv", "text/tab-separated-values", "application/csv")
+
+_readers = ThreadPoolExecutor(32, "sgieval-upload")
+"""Their own, so that slow uploads cannot take the threads on which single submissions are measured."""
+
+
+class Body:
+    def __init__(self, request: Request, most_bytes: int) -> None:
+        self._request, self._most, self._size = request, most_bytes, 0
+        self._chunks, self._hash = request.stream(), hashlib.sha256()
+        self._check(int(request.headers.get("content-length", 0)))
+
+    def digest(self) -> str:
+        return self._hash.hexdigest()
+
+    async def submission(self) -> object:
+        """Raises InvalidSubmission."""
+        data, shape, shaped, decoder = bytearray(), Shape(), 0, None
+        try:
+            while chunk := await self._next():
+                data += chunk
+                if len(data) > _SMALL_BYTES:
+                    decoder = decoder or codecs.getincrementaldecoder(json.detect_encoding(data))()
+                    shape.feed(decoder.decode(bytes(data[shaped:])))
+                    shaped = len(data)
+            return await asyncio.to_thread(_parse, data) if shaped else _parse(data)
+        except UnicodeError:
+            raise InvalidSubmission(None, "the body is not UTF-8 text") from None
+
+    async def rows(self, most_rows: int, exact: bool, make: Callable[[Queued], T]) -> AsyncIterator[list[T]]:
+        """What `make` makes of each row, in pieces. The readers of files block, so they get a thread."""
+        loop = asyncio.get_running_loop()
+        stream = _Blocking(lambda: asyncio.run_coroutine_threadsafe(self._next(), loop).result())
+        is_table = self._request.headers.get("content-type", "").lower().startswith(_TABLES)
+        rows = _rows(io.BufferedReader(stream), ".csv" if is_table else ".jsonl", most_rows, exact)
+
+        def piece() -> list[T]:
+            made, until = [], self._size + _PIECE_BYTES
+            for row in rows:
+                made.append(make(row))
+                if len(made) == _PIECE_ROWS or self._size > until:
+                    break
+            return made
+
+        while made := await loop.run_in_executor(_readers, piece):
+            yield made
+
+    async def _next(self) -> bytes:
+        try:
+            async with asyncio.timeout(limits.MAX_SILENCE_SECONDS):
+                chunk = await anext(self._chunks, b"")
+        except (TimeoutError, ClientDisconnect):
+            raise HTTPException(408, "The body stopped part-way, so nothing of it is accepted.") from None
+        self._size += len(chunk)
+        self._check(self._size)
+        self._hash.update(chunk)
+        return chunk
+
+    def _check(self, size: int) -> None:
+        if size > self._most:
+            raise HTTPException(413, f"The body is larger than {self._most // 2**20:,} MiB.")
+
+
+def _parse(data: bytearray) -> object:
+    return read_json(data.decode(json.detect_encoding(data)))
+
+
+def _rows(binary: io.BufferedReader, suffix: str, most: int, exact: bool) -> Iterator[Queued]:
+    count = 0
+    for count, (line, row) in enumerate(text_rows(binary, suffix, FIELDS), 1):
+        if count > most:
+            raise HTTPException(413, f"A batch takes at most {most:,} rows. Split it.")
+        yield Queued(row) if exact else Queued(by_field(row, {}) if isinstance(row, dict) else row, line)
+    if not count:
+        raise InvalidSubmission(None, "the body holds no rows. Send one JSON object a line")
+
+
+class _Blocking(io.RawIOBase):
+    def __init__(self, next_chunk: Callable[[], bytes]) -> None:
+        self._next_chunk, self._unread = next_chunk, memoryview(b"")
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        self._unread = self._unread or memoryview(self._next_chunk())
+        size = min(len(buffer), len(self._unread))
+        buffer[:size], self._unread = self._unread[:size], self._unread[size:]
+        return size

@@ -1,0 +1,1 @@
+"""The routes: single submissions, batches, and what an operator asks."""

@@ -1,0 +1,175 @@
+"""Accepting work and handing out its results, apart from how HTTP words them."""
+
+import asyncio
+import logging
+import secrets
+import sys
+import time
+from collections import Counter
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+
+from sgieval.api import logs
+from sgieval.api.chores import Chores
+from sgieval.api.engine import Engine, open_engine
+from sgieval.api.metrics import tally_grade
+from sgieval.api.queued import Queued
+from sgieval.batch.grader import BatchGrader
+from sgieval.errors import StoreDown
+from sgieval.schemas import Grade
+from sgieval.settings import Settings
+from sgieval.storage.choice import open_jobs
+from sgieval.storage.jobs import Job, JobStore, Lane
+
+_ROWS_PER_READ = 100
+_CANCELLED = "The batch was cancelled before this row was graded."
+
+_log = logging.getLogger(__name__)
+
+
+class QueueFull(Exception):
+    pass
+
+
+class KeyReused(Exception):
+    """The idempotency key came with another request before."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Order:
+    owner: str
+    key: str | None
+    lane: Lane
+    digest: Callable[[], str]
+    """Of the request, once all its rows are read."""
+
+
+class Service:
+    def __init__(self, settings: Settings, grader: BatchGrader, store: JobStore, engine: Engine) -> None:
+        self.settings, self.grader, self.store, self.engine = settings, grader, store, engine
+        self.tally: Counter[str] = Counter()
+        """What is yet to be added to the store's counters."""
+        self.is_draining = self.is_closing = False
+        self._identity, self._workers_differ = grader.identity, False
+
+    async def settle(self, row: object) -> Grade | None:
+        """The Grade, if rules give it here as a worker would."""
+        return None if self._workers_differ else await asyncio.to_thread(self.grader.settle, row)
+
+    async def submit(self, order: Order, pieces: AsyncIterator[list[bytes]]) -> Job:
+        """Once this returns, the job will be finished."""
+        job = await self._store(order, pieces, self.settings.max_queue)
+        if job.status == "running":
+            await self._dispatch(job)
+        return job
+
+    async def record(self, order: Order, row: object, grade: Grade, seconds: float) -> bytes | None:
+        """Count a settled Grade. With a key it is stored too, and the key's first Grade is returned."""
+        tally = tally_grade(grade, "rules", seconds)
+        if order.key is not None:
+            with suppress(StoreDown):  # To grade it again would cost nothing and give the same.
+                job = await self._store(order, one_row(row), sys.maxsize)
+                await self.store.finish(job.id, 0, grade.model_dump_json().encode(), grade.status, tally)
+                return await self.wait(job.id, 0)
+        self.tally.update(tally)
+        return None
+
+    async def wait(self, job_id: str, seconds: float) -> bytes | None:
+        """A single submission's Grade, if it comes in time."""
+        started = time.monotonic()
+        while True:
+            is_last = self.is_closing or time.monotonic() - started >= seconds
+            with suppress(StoreDown):
+                if entries := await self.store.read(job_id, 0, 1):
+                    return entries[0].grade
+            if is_last:
+                return None
+            waited = time.monotonic() - started
+            await asyncio.sleep(min(max(0.01, waited / 20), 0.5, seconds - waited))
+
+    async def results(self, job: Job, start: int = 0) -> AsyncIterator[list[bytes]]:
+        """Grades in the order of the rows, up to the first that is waiting."""
+        while entries := await self.store.read(job.id, start, _ROWS_PER_READ):
+            yield [entry.grade or await asyncio.to_thread(_cancelled, entry.row or b"") for entry in entries]
+            start += len(entries)
+
+    async def retry(self, job: Job) -> None:
+        if not await self.store.retry(job.id, self.settings.max_queue):
+            raise QueueFull
+        await self._dispatch(job)
+
+    async def counters(self) -> dict[str, float]:
+        tally, self.tally = self.tally, Counter()
+        try:
+            return await self.store.count(tally)
+        except StoreDown:
+            self.tally.update(tally)
+            raise
+
+    async def upkeep(self) -> None:
+        await self.store.check()
+        if self.tally:
+            await self.counters()
+        differ = any(not name.endswith(self._identity) for name in await self.engine.workers())
+        if differ and not self._workers_differ:
+            _log.warning(
+                "A worker has other judges, search or rubrics. Until that ends, all is left to workers"
+            )
+        self._workers_differ = differ
+
+    async def _store(self, order: Order, pieces: AsyncIterator[list[bytes]], room: int) -> Job:
+        job_id, total, job = secrets.token_hex(16), 0, None
+        try:
+            async for rows in pieces:
+                await self.store.stage(job_id, total, rows)
+                total += len(rows)
+            new = Job(
+                id=job_id,
+                owner=order.owner,
+                lane=order.lane,
+                total=total,
+                accepted=time.time(),
+                digest=order.digest(),
+            )
+            job = await self.store.admit(new, order.key, room)
+        finally:
+            if total and (job is None or job.id != job_id):
+                with suppress(StoreDown):  # They expire.
+                    await self.store.discard(job_id)
+        if job is None:
+            raise QueueFull
+        if (job.lane, job.digest) != (new.lane, new.digest):
+            raise KeyReused
+        logs.mention(job.id)
+        return job
+
+    async def _dispatch(self, job: Job) -> None:
+        with suppress(StoreDown):  # It is stored, so a worker will find it.
+            await self.engine.dispatch(job.lane, [job.id])
+
+
+async def one_row(row: object) -> AsyncIterator[list[bytes]]:
+    yield [await asyncio.to_thread(Queued(row).pack)]
+
+
+def _cancelled(row: bytes) -> bytes:
+    return Queued.unpack(row).failed("cancelled", _CANCELLED, retryable=True).model_dump_json().encode()
+
+
+@asynccontextmanager
+async def open_service(settings: Settings) -> AsyncIterator[Service]:
+    """It opens while Redis is down, too."""
+    grader, store, chores = BatchGrader(), open_jobs(settings), Chores()
+    async with open_engine(settings) as engine:
+        service = Service(settings, grader, store, engine)
+        try:
+            with suppress(StoreDown):
+                await service.upkeep()
+            chores.every(1, service.upkeep)
+            yield service
+        finally:
+            chores.stop()
+            with suppress(StoreDown):
+                await service.counters()
+            await store.close()

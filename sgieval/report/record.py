@@ -1,0 +1,56 @@
+"""A summary as JSON."""
+
+from collections.abc import Mapping
+from typing import get_args
+
+from pydantic import BaseModel, Field
+
+from sgieval.report.summary import Summary
+from sgieval.schemas import Status, Usage
+
+
+class Group(BaseModel):
+    """The rows of one rubric and model."""
+
+    rubric: str
+    model: str
+    statuses: dict[str, int]
+    scored: int = Field(description="The rows that have a score.")
+    mean: float | None = Field(description="Of those rows.")
+    interval: tuple[float, float] | None = Field(description="The mean's 95% interval.")
+    bounds: tuple[float, float] = Field(
+        description="The mean of all rows, if the rest had 0 and if they had 1."
+    )
+    pass_at_k: dict[str, float]
+    official: dict[str, float | None]
+    flags: dict[str, int]
+
+
+class SummaryRecord(BaseModel):
+    statuses: dict[str, int]
+    groups: list[Group] | None = Field(default=None, description="Null while rows are being graded.")
+    usage: Usage | None = Field(default=None, description="Null while rows are being graded.")
+
+
+def counts_only(statuses: Mapping[Status, int]) -> SummaryRecord:
+    return SummaryRecord(statuses={status: statuses.get(status, 0) for status in get_args(Status)})
+
+
+def to_record(summary: Summary) -> SummaryRecord:
+    groups = [
+        Group(
+            rubric=rubric,
+            model=model,
+            statuses={status: figures.statuses[status] for status in get_args(Status)},
+            scored=figures.scored,
+            mean=figures.mean,
+            interval=figures.interval,
+            bounds=figures.bounds,
+            pass_at_k={str(k): rate for k, (rate, _) in figures.pass_at_k.items()},
+            official={name: mean for name, (mean, _) in figures.official.items()},
+            flags=figures.flags,
+        )
+        for (rubric, model), figures in sorted(summary.groups.items())
+    ]
+    statuses = {status: summary.count(status) for status in get_args(Status)}
+    return SummaryRecord(statuses=statuses, groups=groups, usage=summary.usage)
