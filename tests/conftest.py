@@ -1,12 +1,8 @@
 import json
 import os
-import re
-import subprocess
-import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-import httpx
 import pytest
 from hypothesis import HealthCheck, settings
 from typer.testing import CliRunner
@@ -15,6 +11,7 @@ from sgieval import Grader
 from sgieval.cli.main import app
 from tests.loopback import Site
 from tests.machine import require
+from tests.processes import Redis, Server, Worker
 from tests.scripted_judge import ScriptedJudge
 
 settings.register_profile(
@@ -103,22 +100,33 @@ def grade_file(cli):
 
 
 @pytest.fixture
-def serve():
-    """Start `sgieval serve` with the settings as the test has left them."""
+def started():
+    """What is added to this list is killed after the test."""
     processes = []
-
-    def start():
-        command = [sys.executable, "-m", "sgieval", "serve", "--port", "0"]
-        processes.append(
-            subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
-        )
-        url = next(found[0] for line in processes[-1].stderr if (found := re.search(r"http://[\d.:]+", line)))
-        return httpx.Client(base_url=url, timeout=120, trust_env=False)
-
-    yield start
+    yield processes
     for process in processes:
         process.kill()
-        process.communicate()
+
+
+@pytest.fixture
+def serve(started):
+    """Start `sgieval serve` with the settings as the test has left them."""
+    return lambda *options: started.append(Server(*options)) or started[-1]
+
+
+@pytest.fixture
+def work(started):
+    """Start `sgieval worker`."""
+    return lambda *options: started.append(Worker(*options)) or started[-1]
+
+
+@pytest.fixture
+def redis(started, tmp_path, monkeypatch):
+    """A Redis of the test's own, configured as the store."""
+    require("redis")
+    started.append(server := Redis(tmp_path))
+    monkeypatch.setenv("SGIEVAL_REDIS_URL", server.url)
+    return server
 
 
 @pytest.fixture

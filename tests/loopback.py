@@ -45,7 +45,11 @@ def in_turn(*answers):
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         url, sent = urlsplit(self.path), self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        params = json.loads(sent) if sent else dict(parse_qsl(url.query))
+        params = (
+            json.loads(sent)
+            if self.headers.get_content_type() == "application/json"
+            else dict(parse_qsl(url.query))
+        )
         self.server.visits.append(visit := Visit(self.path, url.path, params, self.headers, time.monotonic()))
         answer = self.server.answer(visit)
         answer = answer if isinstance(answer, Answer) else Answer(answer)

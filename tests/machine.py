@@ -1,6 +1,7 @@
 """What some tests need of the machine. In CI its absence is a failure, and elsewhere a skip."""
 
 import os
+import shutil
 from functools import cache
 
 import pytest
@@ -13,6 +14,8 @@ IMAGE = "sgieval-sandbox"
 
 @cache
 def _lack(backend):
+    if backend == "redis":
+        return None if shutil.which("redis-server") else "needs redis-server"
     if backend == "minilm":
         error = Grader(judges=[]).grade({"rubric": "novelty", "response": "An idea."}).error
         return error and error.message

@@ -56,6 +56,19 @@ def approve(request):
     return verdict(met=True, score=10, winner="A", items=[{"item": "step", "met": True}] * 4)
 
 
+class Held:
+    """A script that keeps each request waiting until it is let go."""
+
+    def __init__(self, holds=lambda request: True, then=approve):
+        self._holds, self._then, self._free = holds, then, threading.Event()
+        self.release = self._free.set
+
+    def __call__(self, request):
+        if self._holds(request):
+            self._free.wait(120)
+        return self._then(request)
+
+
 class ScriptedJudge(ThreadingHTTPServer):
     """`script` maps a request's body to a text, a Say or a Refuse."""
 

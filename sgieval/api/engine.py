@@ -30,6 +30,8 @@ _CONNECTIONS = "max_connections=100000"
 class Engine:
     def __init__(self, dockets: dict[Lane, Docket]) -> None:
         self.dockets = dockets
+        for docket in dockets.values():
+            docket.register(_elsewhere, [GRADE, FEED])
 
     async def dispatch(self, lane: Lane, job_ids: Sequence[str]) -> None:
         docket, task = self.dockets[lane], GRADE if lane == "single" else FEED
@@ -48,6 +50,10 @@ class Engine:
         async with _reaching(), docket.redis() as redis:
             names = await redis.zrangebyscore(docket.workers_set, time.time() - SILENT_SECONDS, "+inf")
         return [name.decode() for name in names]
+
+
+async def _elsewhere(job_id: str, number: int) -> None:
+    """pydocket adds only tasks that it knows. A worker registers the real ones over this."""
 
 
 @asynccontextmanager

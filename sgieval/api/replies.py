@@ -73,3 +73,16 @@ def refusals(*codes: int) -> dict[int | str, dict[str, Any]]:
         code: {"model": Malformed if code == 422 else Refusal, "description": _MEANINGS[code]}
         for code in codes
     }
+
+
+def in_json(responses: dict[int | str, dict[str, Any]]) -> dict[int | str, dict[str, Any]]:
+    """For a route of another media type, which FastAPI would give to its refusals too."""
+    return {
+        code: {
+            "description": response["description"],
+            "content": {
+                "application/json": {"schema": {"$ref": f"#/components/schemas/{response['model'].__name__}"}}
+            },
+        }
+        for code, response in responses.items()
+    }

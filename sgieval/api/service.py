@@ -64,14 +64,14 @@ class Service:
             await self._dispatch(job)
         return job
 
-    async def record(self, order: Order, row: object, grade: Grade, seconds: float) -> bytes | None:
-        """Count a settled Grade. With a key it is stored too, and the key's first Grade is returned."""
+    async def record(self, order: Order, row: object, grade: Grade, seconds: float) -> Job | None:
+        """Count a settled Grade. With an idempotency key it is also stored, as a job that has ended."""
         tally = tally_grade(grade, "rules", seconds)
         if order.key is not None:
             with suppress(StoreDown):  # To grade it again would cost nothing and give the same.
                 job = await self._store(order, one_row(row), sys.maxsize)
                 await self.store.finish(job.id, 0, grade.model_dump_json().encode(), grade.status, tally)
-                return await self.wait(job.id, 0)
+                return job
         self.tally.update(tally)
         return None
 

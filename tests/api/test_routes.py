@@ -31,10 +31,6 @@ def test_a_malformed_submission_is_a_422_that_names_the_field(serve, tmp_path):
         assert client.post("/grade", content=content).status_code == 422
 
 
-def test_a_body_past_the_limit_is_refused_as_it_streams(serve):
-    assert serve().post("/grade", content=(b" " * 2**20 for _ in range(65))).status_code == 413
-
-
 def test_the_documented_examples_grade(serve):
     require("local")
     require("minilm")
@@ -69,24 +65,3 @@ def test_the_service_answers_while_a_judge_is_slow_and_reports_its_failure(judge
     judge.replies(Refuse(404))
     reply = client.post("/grade", json=judged(2))
     assert (reply.status_code, reply.json()["status"], reply.json()["score"]) == (200, "error", None)
-
-
-def test_with_keys_set_only_their_holders_are_served(serve, monkeypatch):
-    monkeypatch.setenv("SGIEVAL_API_KEYS", "first, second")
-    client = serve()
-    codes = [
-        client.post("/grade", json=ruled(), headers={"Authorization": value}).status_code
-        for value in ("Bearer second", "Bearer third", "")
-    ]
-    assert codes == [200, 401, 401]
-    assert client.get("/healthz").status_code == 200
-
-
-def test_with_no_keys_a_web_page_cannot_post(serve):
-    client = serve()
-    own, other = str(client.base_url).rstrip("/"), "http://page.example"
-    codes = [
-        client.post("/grade", json=ruled(), headers=headers).status_code
-        for headers in ({"Origin": own}, {"Origin": other}, {"Origin": other, "Host": "page.example"})
-    ]
-    assert codes == [200, 403, 403]

@@ -13,7 +13,7 @@ from sgieval import limits
 from sgieval.api.access import Gate
 from sgieval.api.bodies import Body
 from sgieval.api.queued import Queued
-from sgieval.api.replies import Accepted, Batch, refusals
+from sgieval.api.replies import Accepted, Batch, in_json, refusals
 from sgieval.api.routes.parameters import IdempotencyKey, own_job
 from sgieval.api.service import Order, Service
 from sgieval.api.summaries import describe_batch, write_report
@@ -34,7 +34,10 @@ _EVENT_SECONDS = 0.25
 _EXAMPLE = '{"id": "q1", "rubric": "answer", "response": "4200 J/mol", "reference": "4.2 kJ/mol"}\n'
 _TEXT = {"schema": {"type": "string"}}
 _ROWS = {
-    "requestBody": {"required": True, "content": {JSONL: _TEXT | {"example": _EXAMPLE}, "text/csv": _TEXT}}
+    "requestBody": {
+        "required": True,
+        "content": {"text/plain": _TEXT | {"example": _EXAMPLE}, JSONL: _TEXT, "text/csv": _TEXT},
+    }
 }
 _OF_A_BATCH = refusals(401, 403, 404, 422, 503)
 
@@ -107,7 +110,7 @@ def batch_routes(service: Service, gate: Gate) -> APIRouter:
     @router.get(
         "/batches/{batch_id}/events",
         response_class=EventSourceResponse,
-        responses=_OF_A_BATCH,
+        responses=in_json(_OF_A_BATCH),
     )
     async def events(job: Annotated[Job, Depends(own_batch)]) -> AsyncIterator[Batch]:
         """Its progress whenever that changes. The last event is that of its end, unless the server stops."""

@@ -35,8 +35,8 @@ def grade_routes(service: Service, gate: Gate, rubrics: Sequence[RubricInfo]) ->
             return (await service.submit(order, one_row(row))).id
         if grade.status == "invalid":
             return malformed(grade)
-        stored = await service.record(order, row, grade, time.perf_counter() - started)
-        return Response(stored or grade.model_dump_json(), media_type="application/json")
+        job = await service.record(order, row, grade, time.perf_counter() - started)
+        return job.id if job else Response(grade.model_dump_json(), media_type="application/json")
 
     @router.post(
         "/grade",
