@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint serve bench constraints sandbox-image sgi-bench-image
+.PHONY: run test lint serve bench constraints sandbox-image sgi-bench-image service-image
 
 run: .venv/installed
 	$(BIN)/sgieval grade examples/submissions.jsonl examples/sgi-bench/*.json --model demo -o grades.jsonl
@@ -22,6 +22,7 @@ bench: .venv/installed
 	$(BIN)/python benchmarks/scaling.py
 	$(BIN)/python benchmarks/sandboxes.py
 	$(BIN)/python benchmarks/embeddings.py
+	$(BIN)/python benchmarks/service.py
 
 DOCKER_BUILD = docker build $(BUILD_FLAGS) --file deploy/sandbox.Dockerfile
 
@@ -31,6 +32,10 @@ sandbox-image:
 sgi-bench-image:
 	$(DOCKER_BUILD) --build-arg BASE=$(or $(BASE),python:3.10-slim) --build-arg STACK=sgi-bench \
 		--tag sgieval-sandbox:sgi-bench deploy
+
+service-image:
+	docker build $(BUILD_FLAGS) --file deploy/service.Dockerfile --build-arg BASE=$(or $(BASE),python:3.12-slim) \
+		--tag sgieval .
 
 # Pins what is installed now. Run it after changing the dependencies in pyproject.toml.
 constraints:

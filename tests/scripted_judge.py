@@ -56,6 +56,16 @@ def approve(request):
     return verdict(met=True, score=10, winner="A", items=[{"item": "step", "met": True}] * 4)
 
 
+def number_of(request):
+    """That of the `judged` sample which it is about."""
+    return int(text_of(request).split("Question ")[1].split(":")[0])
+
+
+def by_number(request):
+    """Rows get different verdicts, so that Grades in the wrong places would show."""
+    return verdict(met=number_of(request) % 3 == 0)
+
+
 class Held:
     """A script that keeps each request waiting until it is let go."""
 

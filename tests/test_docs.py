@@ -42,4 +42,4 @@ def test_the_table_of_answers_is_true(grade):
 
 def test_the_settings_page_lists_every_setting():
     listed = set(re.findall(r"`SGIEVAL_(\w+)`", PAGES["settings.md"]))
-    assert listed == {name.upper() for name in Settings.model_fields}
+    assert listed == {name.upper() for name in Settings.model_fields} | {"API_KEY"}

@@ -9,7 +9,7 @@ import pytest
 from sgieval import Client, Grader
 from tests.processes import comparable
 from tests.samples import judged, ruled
-from tests.scripted_judge import Held, approve, text_of, verdict
+from tests.scripted_judge import Held, approve, by_number, number_of
 from tests.waiting import wait_until
 
 KILLER = """
@@ -28,15 +28,6 @@ KILLER = Rubric(
     params=Params, example={}, measure=measure
 )
 """
-
-
-def number_of(request):
-    return int(text_of(request).split("Question ")[1].split(":")[0])
-
-
-def by_number(request):
-    """Rows get different verdicts, so that Grades in the wrong places would show."""
-    return verdict(met=number_of(request) % 3 == 0)
 
 
 def undisturbed(rows, monkeypatch):
