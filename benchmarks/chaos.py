@@ -82,7 +82,8 @@ def main():
             stored = server.metric("grades_total")
             print(
                 f"{disturb.__name__}: {equal:,} of {ROWS:,} Grades equal, {stored:,.0f} stored, "
-                f"{asked.total() - len(asked)} of {len(asked):,} calls repeated, {time.monotonic() - started:.0f} s"
+                f"{asked.total() - len(asked)} of {len(asked):,} calls repeated, "
+                f"{time.monotonic() - started:.0f} s"
             )
             assert equal == stored == ROWS
 

@@ -107,9 +107,7 @@ def scaling(stack):
         wait_until(lambda: server.metric("workers") == workers)  # noqa: B023
         run(workers * CONCURRENCY * 3)  # Each worker loads the judge.
         rates.append(run(ROWS))
-        print(
-            f"Workers: {workers}; {rates[-1]:.1f} rows/s; the limit is {workers * CONCURRENCY / JUDGE_SECONDS:g}"
-        )
+        print(f"Workers: {workers}; {rates[-1]:.1f} rows/s of {workers * CONCURRENCY / JUDGE_SECONDS:g}")
     print(f"Three against one: {rates[1] / rates[0]:.2f} (target 2.7)")
 
 

@@ -1,6 +1,6 @@
 """Builds the image, runs the Compose stack on this machine's Docker engine, and tries it.
 
-Usage: python deploy/check.py [COMPOSE COMMAND...]. BASE and REDIS_IMAGE choose the images, as in compose.yaml.
+Usage: python deploy/check.py [COMPOSE COMMAND...]. BASE and REDIS_IMAGE choose the images.
 """
 
 import json
@@ -48,7 +48,9 @@ def test_it_has_the_solution_and_the_science_stack():
 
 
 def row(number):
-    tests = CONFINED if number == 0 else f"import time; time.sleep(0.2); assert double({number}) == {2 * number}"
+    tests = (
+        CONFINED if number == 0 else f"import time; time.sleep(0.2); assert double({number}) == {2 * number}"
+    )
     return {"id": number, "rubric": "code_tests", "response": "double = lambda x: 2 * x", "reference": tests}
 
 
@@ -88,7 +90,9 @@ def check(compose, url, key):
 
 def main():
     base, flags = os.environ.get("BASE", ""), os.environ.get("BUILD_FLAGS", "")
-    subprocess.run(["make", "service-image", f"BASE={base}", f"BUILD_FLAGS=--quiet {flags}"], cwd=ROOT, check=True)
+    subprocess.run(
+        ["make", "service-image", f"BASE={base}", f"BUILD_FLAGS=--quiet {flags}"], cwd=ROOT, check=True
+    )
     key, listen = secrets.token_hex(24), f"127.0.0.1:{free_port()}"
     with tempfile.TemporaryDirectory(prefix="sgieval-check-") as folder:  # So that no .env of yours is used.
         shutil.copy(ROOT / "deploy/compose.yaml", folder)
@@ -99,7 +103,9 @@ def main():
 
         def compose(*arguments):
             project = f"sgieval-check-{key[:6]}"
-            run = subprocess.run([*COMPOSE, "-p", project, *arguments], cwd=folder, capture_output=True, text=True)
+            run = subprocess.run(
+                [*COMPOSE, "-p", project, *arguments], cwd=folder, capture_output=True, text=True
+            )
             assert run.returncode == 0, run.stdout + run.stderr
             return run.stdout
 

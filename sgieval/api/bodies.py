@@ -32,7 +32,7 @@ _readers = ThreadPoolExecutor(32, "sgieval-upload")
 
 class Body:
     def __init__(self, request: Request, most_bytes: int) -> None:
-        self._request, self._most, self._size = request, most_bytes, 0
+        self._request, self._most, self.size = request, most_bytes, 0
         self._chunks, self._hash = request.stream(), hashlib.sha256()
         self._check(int(request.headers.get("content-length", 0)))
 
@@ -61,10 +61,10 @@ class Body:
         rows = _rows(io.BufferedReader(stream), ".csv" if is_table else ".jsonl", most_rows, exact)
 
         def piece() -> list[T]:
-            made, until = [], self._size + _PIECE_BYTES
+            made, until = [], self.size + _PIECE_BYTES
             for row in rows:
                 made.append(make(row))
-                if len(made) == _PIECE_ROWS or self._size > until:
+                if len(made) == _PIECE_ROWS or self.size > until:
                     break
             return made
 
@@ -77,8 +77,8 @@ class Body:
                 chunk = await anext(self._chunks, b"")
         except (TimeoutError, ClientDisconnect):
             raise HTTPException(408, "The body stopped part-way, so nothing of it is accepted.") from None
-        self._size += len(chunk)
-        self._check(self._size)
+        self.size += len(chunk)
+        self._check(self.size)
         self._hash.update(chunk)
         return chunk
 

@@ -17,11 +17,14 @@ from sgieval.api.metrics import tally_grade
 from sgieval.api.queued import Queued
 from sgieval.batch.grader import BatchGrader
 from sgieval.errors import StoreDown
+from sgieval.rubrics.registry import is_built_in
 from sgieval.schemas import Grade
 from sgieval.settings import Settings
 from sgieval.storage.choice import open_jobs
 from sgieval.storage.jobs import Job, JobStore, Lane
 
+_BRIEF_BYTES = 1024
+"""A built-in rubric measures this much in about the time that handing it to a thread would take."""
 _ROWS_PER_READ = 100
 _CANCELLED = "The batch was cancelled before this row was graded."
 
@@ -53,9 +56,13 @@ class Service:
         self.is_draining = self.is_closing = False
         self._identity, self._workers_differ = grader.identity, False
 
-    async def settle(self, row: object) -> Grade | None:
+    async def settle(self, row: object, size: int) -> Grade | None:
         """The Grade, if rules give it here as a worker would."""
-        return None if self._workers_differ else await asyncio.to_thread(self.grader.settle, row)
+        if self._workers_differ:
+            return None
+        if size <= _BRIEF_BYTES and isinstance(row, dict) and is_built_in(row.get("rubric")):
+            return self.grader.settle(row)
+        return await asyncio.to_thread(self.grader.settle, row)
 
     async def submit(self, order: Order, pieces: AsyncIterator[list[bytes]]) -> Job:
         """Once this returns, the job will be finished."""

@@ -33,6 +33,10 @@ def rubric_names() -> list[str]:
     return sorted(_entries())
 
 
+def is_built_in(name: object) -> bool:
+    return isinstance(name, str) and name in _BUILT_IN
+
+
 @cache
 def find_rubric(name: str) -> Rubric[Any, Any]:
     entry = _entries().get(name) or _entries().get(canonical(name))

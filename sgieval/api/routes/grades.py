@@ -30,7 +30,7 @@ def grade_routes(service: Service, gate: Gate, rubrics: Sequence[RubricInfo]) ->
         started, body = time.perf_counter(), Body(request, MAX_ROW_BYTES)
         row = await body.submission()
         order = Order(owner=owner, key=key, lane="single", digest=body.digest)
-        grade = await service.settle(row)
+        grade = await service.settle(row, body.size)
         if grade is None:
             return (await service.submit(order, one_row(row))).id
         if grade.status == "invalid":
@@ -42,11 +42,11 @@ def grade_routes(service: Service, gate: Gate, rubrics: Sequence[RubricInfo]) ->
         "/grade",
         response_model=Grade,
         responses=_PENDING | refusals(401, 403, 408, 409, 413, 422, 429, 503),
-        openapi_extra={"requestBody": _request_body(rubrics)},
+        # It calls the gate itself. As a dependency, that would add a tenth to a rule-only grade.
+        openapi_extra={"requestBody": _request_body(rubrics), "security": [{gate.scheme_name: []}]},
     )
     async def grade(
         request: Request,
-        owner: Annotated[str, Depends(gate)],
         wait: Wait = 60,
         idempotency_key: IdempotencyKey = None,
     ) -> Response:
@@ -54,7 +54,7 @@ def grade_routes(service: Service, gate: Gate, rubrics: Sequence[RubricInfo]) ->
 
         If a judge fails, the reply is still 200, with `status: "error"` and a null score.
         """
-        taken = await take(request, owner, idempotency_key or None)
+        taken = await take(request, await gate(request), idempotency_key or None)
         if isinstance(taken, Response):
             return taken
         stored = await service.wait(taken, wait)

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections import deque
+from functools import lru_cache
 
 MAX_CHARS = 2000
 """The longest text read as a value. With no loops in the notation, this also bounds the time."""
@@ -104,8 +105,11 @@ _AFTER = [
 
 def plain(text: str) -> str:
     """`$1.2\\times10^{-3}\\,\\mathrm{m}$` and `1.2 × 10⁻³ m` both become `1.2*10^-3 m`, spaces aside."""
-    if len(text) > MAX_CHARS:
-        return text.strip()
+    return text.strip() if len(text) > MAX_CHARS else _rewrite(text)
+
+
+@lru_cache(maxsize=1024)
+def _rewrite(text: str) -> str:
     if not text.isascii():
         text = _SUPERSCRIPTS.sub(r"^{\g<0>}", text).replace("º", "°").replace("˚", "°")
         text = unicodedata.normalize("NFKC", re.sub("(?=[¼-¾⅐-⅞])", " ", text))
