@@ -4,6 +4,7 @@ x-sgieval: &sgieval
   image: ${SERVICE_IMAGE:-sgieval}
   env_file: .env
   environment:
+    SGIEVAL_API_KEYS: ${SGIEVAL_API_KEYS:?Set SGIEVAL_API_KEYS in .env}
     SGIEVAL_REDIS_URL: redis://:${REDIS_PASSWORD:?Set REDIS_PASSWORD in .env}@redis:6379/0
   depends_on:
     redis:
@@ -46,7 +47,7 @@ services:
     image: ${REDIS_IMAGE:-redis:7-alpine}
     # `always`, so that a job is on disk before its 202 is sent.
     command: [redis-server, --dir, /data, --appendonly, "yes", --appendfsync, always, --save, "",
-              --maxmemory-policy, noeviction, --requirepass, "${REDIS_PASSWORD}"]
+              --maxmemory, "${REDIS_MEMORY:-4gb}", --maxmemory-policy, noeviction, --requirepass, "${REDIS_PASSWORD}"]
     environment:
       REDISCLI_AUTH: ${REDIS_PASSWORD}
     volumes: ["redis:/data"]

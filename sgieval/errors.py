@@ -25,7 +25,7 @@ class Outage(Exception):
     """Something that grading depends on failed. It becomes an `error`, never a score."""
 
     def __init__(self, code: str, message: str, *, retryable: bool, raw_reply: str | None = None) -> None:
-        super().__init__(message)
+        super().__init__(message.encode(errors="replace").decode())  # A provider may send half of an emoji.
         self.code = code
         self.retryable = retryable
         self.raw_reply = raw_reply

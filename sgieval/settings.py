@@ -66,7 +66,8 @@ class Settings(BaseSettings):
     redis_cache_days: float = Field(default=30, gt=0, le=_MAX_DAYS)
     keep_days: float = Field(default=7, gt=0, le=_MAX_DAYS)
     max_queue: int = Field(default=200_000, ge=1)
-    drain_seconds: float = Field(default=25, ge=0)
+    drain_seconds: float = Field(default=25, ge=0, le=86400)
+    outage_seconds: float = Field(default=60, ge=0)
     redelivery_seconds: float = Field(default=30, ge=1, le=86400)
 
 

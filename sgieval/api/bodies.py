@@ -25,9 +25,7 @@ _SMALL_BYTES = 2**16
 """Parsed in less time than it takes to hand it to a thread, whatever its shape."""
 _PIECE_ROWS, _PIECE_BYTES = 500, 4 * 2**20
 _TABLES = ("text/csv", "text/tab-separated-values", "application/csv")
-
-_readers = ThreadPoolExecutor(32, "sgieval-upload")
-"""Their own, so that slow uploads cannot take the threads on which single submissions are measured."""
+_HOW_TO_SEND = "Send one JSON object a line (curl --data-binary @FILE), or CSV as Content-Type: text/csv"
 
 
 class Body:
@@ -57,8 +55,15 @@ class Body:
         """What `make` makes of each row, in pieces. The readers of files block, so they get a thread."""
         loop = asyncio.get_running_loop()
         stream = _Blocking(lambda: asyncio.run_coroutine_threadsafe(self._next(), loop).result())
-        is_table = self._request.headers.get("content-type", "").lower().startswith(_TABLES)
-        rows = _rows(io.BufferedReader(stream), ".csv" if is_table else ".jsonl", most_rows, exact)
+        media_type = self._request.headers.get("content-type", "").lower()
+        if media_type.startswith("multipart/"):
+            raise InvalidSubmission(None, f"the body is a form. {_HOW_TO_SEND}")
+        if unknown := self._request.query_params.keys() - {"exact"}:
+            problem = f"?{min(unknown):.40} is not an option. Put the rubric and the rest in each row"
+            raise InvalidSubmission(None, problem)
+        suffix = ".csv" if media_type.startswith(_TABLES) else ".jsonl"
+        self._hash.update(f"{suffix} {exact} ".encode())
+        rows = _rows(io.BufferedReader(stream), suffix, most_rows, exact)
 
         def piece() -> list[T]:
             made, until = [], self.size + _PIECE_BYTES
@@ -68,8 +73,12 @@ class Body:
                     break
             return made
 
-        while made := await loop.run_in_executor(_readers, piece):
-            yield made
+        thread = ThreadPoolExecutor(1, "sgieval-upload")  # Its own, so that a slow upload holds up no other.
+        try:
+            while made := await loop.run_in_executor(thread, piece):
+                yield made
+        finally:
+            thread.shutdown(wait=False)
 
     async def _next(self) -> bytes:
         try:
@@ -96,9 +105,11 @@ def _rows(binary: io.BufferedReader, suffix: str, most: int, exact: bool) -> Ite
     for count, (line, row) in enumerate(text_rows(binary, suffix, FIELDS), 1):
         if count > most:
             raise HTTPException(413, f"A batch takes at most {most:,} rows. Split it.")
+        if count == 1 and isinstance(row, InvalidSubmission):
+            row = InvalidSubmission(row.field, f"{row.problem}. {_HOW_TO_SEND}")
         yield Queued(row) if exact else Queued(by_field(row, {}) if isinstance(row, dict) else row, line)
     if not count:
-        raise InvalidSubmission(None, "the body holds no rows. Send one JSON object a line")
+        raise InvalidSubmission(None, f"the body holds no rows. {_HOW_TO_SEND}")
 
 
 class _Blocking(io.RawIOBase):

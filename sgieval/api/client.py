@@ -27,7 +27,7 @@ BATCH_ROWS, BATCHES_AT_ONCE = 1000, 4
 JSONL = {"Content-Type": "application/x-ndjson"}
 
 _BATCH_BYTES = 16 * 2**20
-_CANCEL_SECONDS = 3
+_CANCEL_SECONDS = 4
 
 
 class Client:
@@ -42,7 +42,7 @@ class Client:
         timeout: Seconds after which what a call still waits for is an `error`. By default it waits on.
 
     Raises:
-        ValueError: From any method too, if the address is not that of a server, or the key is refused.
+        ValueError: From any method too, if something else answers at the address, or the key is refused.
     """
 
     def __init__(
@@ -110,11 +110,11 @@ class Client:
         self, lines: Sequence[Line], deliver: Callable[[Grade], None], deadline: float | None = None
     ) -> None:
         """Deliver a Grade for each line, in order."""
-        results, outage = self._results([line for line in lines if isinstance(line, bytes)]), None
+        results, outage = self._results([line for line in lines if isinstance(line, bytes)], deadline), None
         for line in lines:
             if isinstance(line, bytes) and not outage:
                 try:
-                    async with self._in_time(deadline):
+                    async with self._in_time(deadline and deadline + _CANCEL_SECONDS):
                         line = await anext(results)
                 except Outage as error:
                     outage = error
@@ -123,21 +123,27 @@ class Client:
                 line = failed(json.loads(line), Failure.of(outage))
             deliver(line)
 
-    async def _results(self, lines: Sequence[bytes]) -> AsyncIterator[Grade]:
+    async def _results(self, lines: Sequence[bytes], deadline: float | None) -> AsyncIterator[Grade]:
+        if _has_passed(deadline):
+            raise self._too_late()
         reply = await self._submit("batches?exact=true", b"\n".join(lines), JSONL)
         if reply.status_code == 413:  # The server, or a proxy, takes less at once.
             for half in (lines[: len(lines) // 2], lines[len(lines) // 2 :]):
-                async for grade in self._results(half):
+                async for grade in self._results(half, deadline):
                     yield grade
             return
         path, received, pause = f"batches/{self._field(reply, 'batch_id')}", 0, 0.02
         try:
             while received < len(lines):
                 await asyncio.sleep(pause)
+                if is_late := _has_passed(deadline):  # Then the Grades behind a slow row can be read too.
+                    await self._connection.send("POST", f"{path}/cancel")
                 reply = await self._follow(f"{path}/results?start={received}")
                 for text in reply.content.splitlines():
-                    received += 1
-                    yield self._read(reply, text)
+                    grade, received = self._read(reply, text), received + 1
+                    if is_late and grade.error and grade.error.code == "cancelled":
+                        grade = grade.model_copy(update={"error": Failure.of(self._too_late())})
+                    yield grade
                 pause = min(1.3 * pause, 1)
         except asyncio.CancelledError:  # Nobody wants the rest, so it must not go on being paid for.
             with suppress(Outage, SetupError, TimeoutError):
@@ -171,8 +177,12 @@ class Client:
             async with asyncio.timeout_at(deadline):
                 yield
         except TimeoutError:
-            message = f"{self._connection.name} gave no Grade within {self._timeout:g} s."
-            raise Outage("timeout", message, retryable=True) from None
+            raise self._too_late() from None
+
+    def _too_late(self) -> Outage:
+        return Outage(
+            "timeout", f"{self._connection.name} gave no Grade in {self._timeout:g} s.", retryable=True
+        )
 
     def _field(self, reply: httpx2.Response, name: str) -> Any:
         try:
@@ -191,6 +201,10 @@ class Client:
             f"{self._connection.name} does not answer as this sgieval's server does ({said(reply)}). "
             "Check the address."
         )
+
+
+def _has_passed(deadline: float | None) -> bool:
+    return deadline is not None and asyncio.get_running_loop().time() >= deadline
 
 
 def to_line(row: object) -> Line:

@@ -41,8 +41,9 @@ def start_logging(settings: Settings) -> None:
 
 def _is_news(record: logging.LogRecord) -> bool:
     """An outage of Redis is logged once. pydocket would repeat it several times a second."""
+    error = record.exc_info and record.exc_info[1]
     is_about_redis = "Redis" in str(record.msg) or (
-        record.exc_info and isinstance(record.exc_info[1], RedisError)
+        isinstance(error, Exception) and ExceptionGroup("", [error]).split(RedisError)[1] is None
     )
     return not (record.name.startswith("docket") and is_about_redis)
 

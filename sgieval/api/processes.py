@@ -4,7 +4,7 @@ import asyncio
 import logging
 import signal
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from socket import socket
 
@@ -14,6 +14,7 @@ from sgieval.api.app import create_app
 from sgieval.api.chores import Chores
 from sgieval.api.service import Service, open_service
 from sgieval.api.worker import Worker
+from sgieval.errors import SetupError
 from sgieval.settings import Settings
 
 _SIGNALS = (signal.SIGTERM, signal.SIGINT)
@@ -38,13 +39,13 @@ async def work(settings: Settings, heartbeat: Path | None) -> None:
             if heartbeat:
                 await asyncio.to_thread(heartbeat.touch)
 
-        _on_first_signal(stop.set)
+        signals = _Signals(stop.set)
         worker.start()
         chores.every(2, beat)
         _log.info("Working")
         await stop.wait()
         chores.stop()
-        await worker.drain()
+        await worker.drain(signals.grace(settings.drain_seconds))
 
 
 class _Server(uvicorn.Server):
@@ -67,11 +68,15 @@ class _Server(uvicorn.Server):
 
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
-        _on_first_signal(lambda: setattr(self, "should_exit", True))
+        self._signals = _Signals(lambda: setattr(self, "should_exit", True))
         yield
 
     async def startup(self, sockets: list[socket] | None = None) -> None:
-        await super().startup(sockets)
+        try:
+            await super().startup(sockets)
+        except SystemExit:  # uvicorn has logged why.
+            place = f"{self.config.host}:{self.config.port}"
+            raise SetupError(f"Cannot listen on {place}. Choose another --host or --port.") from None
         if self._worker:
             self._worker.start()
         host, port = self.servers[0].sockets[0].getsockname()[:2]
@@ -87,7 +92,8 @@ class _Server(uvicorn.Server):
 
     async def _drain(self) -> None:
         """Callers who wait get their Grade if it comes meanwhile, and a 202 if not."""
-        await (self._worker.drain() if self._worker else asyncio.sleep(self._service.settings.drain_seconds))
+        grace = self._signals.grace(self._service.settings.drain_seconds)
+        await (self._worker.drain(grace) if self._worker else grace)
         self._service.is_closing = True
 
 
@@ -95,17 +101,28 @@ def _worker(service: Service) -> Worker:
     return Worker(service.settings, service.grader, service.store, service.engine)
 
 
-def _on_first_signal(stop: Callable[[], None]) -> None:
-    loop = asyncio.get_running_loop()
+class _Signals:
+    """The first begins the drain, the second cuts it short, and a third kills."""
 
-    def announce() -> None:
-        _log.info("Draining. A second signal stops at once, and loses nothing that was accepted")
-        stop()
-
-    def handle(*_: object) -> None:
+    def __init__(self, stop: Callable[[], None]) -> None:
+        self._stop, self._count, self._hurry = stop, 0, asyncio.Event()
+        self._loop = asyncio.get_running_loop()
         for number in _SIGNALS:
-            signal.signal(number, signal.SIG_DFL)
-        loop.call_soon_threadsafe(announce)
+            signal.signal(number, self._receive)
 
-    for number in _SIGNALS:
-        signal.signal(number, handle)
+    def grace(self, seconds: float) -> asyncio.Task[None]:
+        async def wait() -> None:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._hurry.wait(), seconds)
+
+        return asyncio.create_task(wait())
+
+    def _receive(self, *_: object) -> None:
+        self._count += 1
+        self._loop.call_soon_threadsafe(self._begin if self._count == 1 else self._hurry.set)
+        for number in _SIGNALS * (self._count > 1):
+            signal.signal(number, signal.SIG_DFL)
+
+    def _begin(self) -> None:
+        _log.info("Draining. A second signal hands back the rows under way at once")
+        self._stop()

@@ -18,6 +18,8 @@ class Quarantine:
     def __init__(self) -> None:
         self._suspects = asyncio.Semaphore(_SUSPECTS_AT_ONCE)
         self._door = asyncio.Lock()
+        self._next_alone = asyncio.Lock()
+        """So that others get in between two rows that run alone."""
         self._inside = 0
         self._empty = asyncio.Event()
         self._empty.set()
@@ -25,7 +27,7 @@ class Quarantine:
     @asynccontextmanager
     async def place(self, losses: int) -> AsyncIterator[None]:
         if losses >= ALONE:
-            async with self._door:
+            async with self._next_alone, self._door:
                 await self._empty.wait()
                 yield
             return

@@ -74,7 +74,7 @@ class Service:
     async def record(self, order: Order, row: object, grade: Grade, seconds: float) -> Job | None:
         """Count a settled Grade. With an idempotency key it is also stored, as a job that has ended."""
         tally = tally_grade(grade, "rules", seconds)
-        if order.key is not None:
+        if order.key is not None and grade.status != "invalid":
             with suppress(StoreDown):  # To grade it again would cost nothing and give the same.
                 job = await self._store(order, one_row(row), sys.maxsize)
                 await self.store.finish(job.id, 0, grade.model_dump_json().encode(), grade.status, tally)
@@ -179,4 +179,4 @@ async def open_service(settings: Settings) -> AsyncIterator[Service]:
             chores.stop()
             with suppress(StoreDown):
                 await service.counters()
-            await store.close()
+            await store.aclose()

@@ -12,8 +12,8 @@ from sgieval.api.engine import Engine
 from sgieval.api.metrics import tally_grade
 from sgieval.api.quarantine import GIVEN_UP, TRUSTED, Quarantine
 from sgieval.api.queued import Queued
+from sgieval.api.setbacks import Setbacks
 from sgieval.errors import StoreDown
-from sgieval.judge.grader import Grader
 from sgieval.schemas import Grade
 from sgieval.storage.jobs import Attempt, JobStore, Lane
 from sgieval.tools.slots import in_background
@@ -28,8 +28,8 @@ _log = logging.getLogger(__name__)
 
 
 class Tasks:
-    def __init__(self, grader: Grader, store: JobStore, engine: Engine) -> None:
-        self._grader, self._store, self._engine = grader, store, engine
+    def __init__(self, setbacks: Setbacks, store: JobStore, engine: Engine) -> None:
+        self._setbacks, self._store, self._engine = setbacks, store, engine
         self._quarantine = Quarantine()
         self._running: dict[tuple[Lane, str, int], asyncio.Task[None]] = {}
 
@@ -81,25 +81,34 @@ class Tasks:
             if losses < attempt.losses < GIVEN_UP:
                 return attempt.losses
             try:
-                grade = await self._grade(attempt)
-                tally = tally_grade(grade, lane, time.time() - attempt.accepted)
-                text = grade.model_dump_json().encode()
-                if await _persist(lambda: self._store.finish(job_id, number, text, grade.status, tally)):
-                    logs.graded(grade)
+                await self._conclude(lane, job_id, number, attempt)
             except asyncio.CancelledError:
                 with suppress(StoreDown, TimeoutError):
                     await asyncio.wait_for(self._store.release(job_id, number), _RELEASE_SECONDS)
                 raise
         return 0
 
-    async def _grade(self, attempt: Attempt) -> Grade:
-        queued = Queued.unpack(attempt.row)
-        if attempt.losses < GIVEN_UP:
-            return await queued.grade(self._grader)
-        message = (
-            f"Its worker died {attempt.losses} times while grading it, the last with nothing else to do."
-        )
-        return queued.failed("worker_died", message, retryable=False)
+    async def _conclude(self, lane: Lane, job_id: str, number: int, attempt: Attempt) -> None:
+        async def finish(grade: Grade) -> None:
+            tally = tally_grade(grade, lane, time.time() - attempt.accepted)
+            text = grade.model_dump_json().encode()
+            if await _persist(lambda: self._store.finish(job_id, number, text, grade.status, tally)):
+                logs.graded(grade)
+
+        queued = Queued(None)
+        try:
+            queued = Queued.unpack(attempt.row)
+            if attempt.losses >= GIVEN_UP:
+                message = f"Its worker died {attempt.losses} times while grading it, the last with it alone."
+                await finish(queued.failed("worker_died", message, retryable=False))
+            elif grade := await self._setbacks.grade(queued, attempt.accepted, in_batch=lane == "batch"):
+                await finish(grade)
+            else:
+                await _persist(lambda: self._store.release(job_id, number))
+        except Exception as error:
+            _log.exception("A Grade could not be made or stored")
+            message = f"sgieval failed on this submission with {type(error).__name__}. See the worker's log."
+            await finish(queued.failed("internal", message, retryable=False))
 
 
 async def _persist(step: Callable[[], Awaitable[T]]) -> T:

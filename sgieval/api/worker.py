@@ -13,6 +13,7 @@ import docket
 
 from sgieval.api.chores import Chores
 from sgieval.api.engine import FEED, GRADE, SILENT_SECONDS, Engine
+from sgieval.api.setbacks import Setbacks
 from sgieval.api.tasks import Tasks
 from sgieval.batch.grader import BatchGrader
 from sgieval.settings import Settings
@@ -38,7 +39,12 @@ class _Shift:
 class Worker:
     def __init__(self, settings: Settings, grader: BatchGrader, store: JobStore, engine: Engine) -> None:
         self._settings, self._store, self._engine = settings, store, engine
-        self._identity, self._tasks, self._chores = grader.identity, Tasks(grader, store, engine), Chores()
+        self._name, self._identity = (
+            f"{socket.gethostname()}#{os.getpid()}#{uuid.uuid4().hex[:6]}",
+            grader.identity,
+        )
+        self._setbacks = Setbacks(grader, settings.outage_seconds)
+        self._tasks, self._chores = Tasks(self._setbacks, store, engine), Chores()
         self._shifts: dict[Lane, _Shift] = {}
         self._runs: set[asyncio.Task[None]] = set()
         self._minders: set[asyncio.Task[None]] = set()
@@ -53,23 +59,25 @@ class Worker:
         for lane in LANES:
             self._begin_shift(lane)
         self._chores.every(1, self._tasks.stop_cancelled)
-        self._chores.every(1, self._relieve_silent)
+        self._chores.every(1, self._review_shifts)
         self._chores.every(_RECOVERY_SECONDS, self._recover)
         self._chores.every(60, self._store.tidy)
 
-    async def drain(self) -> None:
-        """Take no more rows. Finish those under way, or hand them back once the time is up."""
+    async def drain(self, grace: asyncio.Task[None]) -> None:
+        """Take no more rows. Finish those under way, or hand them back once `grace` has ended."""
         self._chores.stop()
         for shift in self._shifts.values():
             shift.over.set()
-        if self._minders and (await asyncio.wait(self._minders, timeout=self._settings.drain_seconds))[1]:
+        while self._minders and not grace.done():
+            await asyncio.wait([*self._minders, grace], return_when=asyncio.FIRST_COMPLETED)
+        if self._minders:
             _log.info("Handing back the rows that are still under way")
             for run in self._runs:
                 run.cancel()
             await asyncio.wait(self._minders, timeout=_HANDING_BACK_SECONDS)
 
     def _begin_shift(self, lane: Lane) -> None:
-        name = f"{socket.gethostname()}#{os.getpid()}#{uuid.uuid4().hex[:6]}#{self._identity}"
+        name = f"{self._name}#{uuid.uuid4().hex[:6]}#{self._identity}"
         self._shifts[lane] = shift = _Shift(name)
         self._minders.add(minder := asyncio.create_task(self._mind(lane, shift)))
         minder.add_done_callback(self._minders.discard)
@@ -89,17 +97,23 @@ class Worker:
             await asyncio.sleep(0)  # It must have started in order to be told to stop.
             await shift.over.wait()
 
-    async def _relieve_silent(self) -> None:
-        """After a fault of Redis, pydocket takes nothing until its slowest row is done."""
+    async def _review_shifts(self) -> None:
+        heard = {lane: await self._engine.workers(lane) for lane in LANES}
+        has_company = any(not name.startswith(self._name) for name in heard["batch"])
+        is_resting = self._setbacks.should_rest(has_company=has_company)
         for lane, shift in list(self._shifts.items()):
-            is_heard = shift.name in await self._engine.workers(lane)
-            if not is_heard and time.monotonic() - shift.started > SILENT_SECONDS:
+            # After a fault of Redis, pydocket falls silent and takes nothing until its slowest row is done.
+            is_silent = shift.name not in heard[lane] and time.monotonic() - shift.started > SILENT_SECONDS
+            if is_resting or is_silent:
                 shift.over.set()
+            if shift.over.is_set() and not is_resting:
                 self._begin_shift(lane)
 
     async def _recover(self) -> None:
         """The engine lacks a job after a restart in memory, or if the API died just after storing it."""
         for lane in LANES:
-            count = _JOBS_PER_RECOVERY if self._has_recovered else None
-            await self._engine.dispatch(lane, await self._store.unfinished(lane, count))
+            job_ids = await self._store.unfinished(lane, _JOBS_PER_RECOVERY if self._has_recovered else None)
+            for start in range(0, len(job_ids), _JOBS_PER_RECOVERY):
+                await self._engine.dispatch(lane, job_ids[start : start + _JOBS_PER_RECOVERY])
+                await asyncio.sleep(0.1)  # In memory nothing above yields, and requests must be answered.
         self._has_recovered = True

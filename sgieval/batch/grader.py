@@ -115,3 +115,9 @@ class BatchGrader(Grader):
         if error := building.exception():
             return error if isinstance(error, Outage) else None
         return building.result().halted
+
+    def lift_halts(self, *, older_than: float) -> None:
+        """Try again the judges that halted at least so many seconds ago."""
+        building = self._process.graph.task
+        if building and building.done() and not building.exception():
+            building.result().lift_halts(older_than)

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from contextlib import aclosing, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal
@@ -21,7 +21,8 @@ from sgieval.rubrics import Inquiry, Params, YesNo
 from sgieval.rubrics.catalog import Catalog
 from sgieval.settings import Settings, load_settings
 from sgieval.storage.choice import open_jobs
-from sgieval.storage.redis_link import connect
+from sgieval.storage.redis_jobs import RedisJobs
+from sgieval.storage.redis_link import connect, down
 from sgieval.tools.sandbox.jobs import Job, Script
 from sgieval.tools.toolbox import Toolbox, Workbench
 
@@ -107,6 +108,8 @@ async def _try(part: str, trial: Callable[[], Awaitable[Outcome]]) -> Finding:
         return Finding(part, "failed", f"It gave no answer in {_SECONDS} s. Check that it can be reached.")
     except (SetupError, Outage, StoreDown) as error:
         return Finding(part, "failed", _with_advice(str(error), getattr(error, "code", "")))
+    except Exception as error:
+        return Finding(part, "failed", f"sgieval did not expect this: {error!r:.300}")
 
 
 def _with_advice(message: str, code: str) -> str:
@@ -178,28 +181,31 @@ async def _rubrics(settings: Settings) -> Outcome:
 
 
 async def _sqlite(settings: Settings) -> Outcome:
-    await open_jobs(settings).close()
+    await open_jobs(settings).aclose()
     return "ok", f"SQLite in {settings.home}. To add workers, set SGIEVAL_REDIS_URL."
 
 
 async def _redis(settings: Settings) -> Outcome:
     assert settings.redis_url
-    store = open_jobs(settings)
-    try:
-        await store.check()
-    except StoreDown as error:
-        return (
-            "failed",
-            f"{str(error).rstrip('.')}. Start it, or mend the address and password in SGIEVAL_REDIS_URL.",
-        )
-    finally:
-        await store.close()
-    facts, faults = {}, []
-    async with connect(settings.redis_url.get_secret_value()) as redis:
+    url, facts, faults = settings.redis_url.get_secret_value(), {}, []
+    async with connect(url) as redis:
+        try:
+            await redis.ping()
+        except RedisError as error:
+            advice = "Start it, or mend the address and password in SGIEVAL_REDIS_URL."
+            return "failed", f"{str(down(error)).rstrip('.')}. {advice}"
         with suppress(RedisError):  # A hosted one may keep these to itself.
             facts = await redis.info()
-    if facts.get("aof_enabled") == 0:
-        faults.append("A restart of Redis would lose jobs: set appendonly yes and appendfsync always.")
+            facts |= {str(name): value for name, value in (await redis.config_get("appendfsync")).items()}
+    if int(str(facts.get("redis_version", 7)).partition(".")[0]) < 7:
+        return "failed", f"This is Redis {facts['redis_version']}. Upgrade it to 7 or later."
+    async with aclosing(RedisJobs(url, 0)) as store:
+        await store.check()
+        await store.check_room()
+    if facts.get("aof_enabled") == 0 or facts.get("appendfsync", "always") != "always":
+        faults.append("A crash could lose accepted jobs: set appendonly yes and appendfsync always.")
+    elif "appendfsync" not in facts:
+        faults.append("It does not show whether it keeps jobs: check appendonly yes and appendfsync always.")
     if facts.get("maxmemory_policy", "noeviction") != "noeviction":
         faults.append("Redis may evict jobs: set maxmemory-policy noeviction.")
     async with open_engine(settings) as engine:

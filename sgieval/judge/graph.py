@@ -75,6 +75,10 @@ class JudgeGraph:
     def halted(self) -> Outage | None:
         return self._budget.refusal or next(filter(None, (juror.halted for juror in self._jurors)), None)
 
+    def lift_halts(self, older_than: float) -> None:
+        for juror in self._jurors:
+            juror.lift_halt(older_than)
+
     async def hear(self, docket: Docket) -> tuple[dict[str, Ruling], list[str], list[TraceStep]]:
         """The ruling on each inquiry, the flags that they raise, and the trace."""
         hearing = await self._graph.ainvoke(

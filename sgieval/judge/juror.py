@@ -85,6 +85,10 @@ class Juror:
         halt = self._halt
         return self._outage(halt[1]) if halt and time.monotonic() < halt[0] else None
 
+    def lift_halt(self, older_than: float) -> None:
+        if self._halt and time.monotonic() - (self._halt[0] - HALT_SECONDS) >= older_than:
+            self._halt = None
+
     async def take_turn(
         self, request: Request, scale: Scale, account: Account, allowance: Allowance, spent: str | None
     ) -> Turn:

@@ -61,7 +61,10 @@ class Budget:
         async with self._changed:
             await self._changed.wait_for(self._can_decide)
             if self._spent >= self._limit:
-                message = f"The cost limit of ${self._limit:g} is reached. Raise --max-cost, or run again."
+                message = (
+                    f"The cost limit of ${self._limit:g} is reached. "
+                    "Start sgieval again, or with a higher --max-cost or SGIEVAL_MAX_COST."
+                )
                 self.refusal = Outage("max_cost", message, retryable=True)
                 raise Outage("max_cost", message, retryable=True)
             held = max(worst_case, self._dearest or 0)

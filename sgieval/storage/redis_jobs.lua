@@ -1,4 +1,5 @@
--- The operations of redis_jobs.py. Each runs whole, with nothing else in between.
+#!lua flags=allow-oom
+-- The operations of redis_jobs.py. Each runs whole, with nothing else in between, and also when Redis is full.
 -- ARGV is the operation, the prefix of all keys, the job's id, the milliseconds that results are kept,
 -- and then the operation's own arguments.
 
@@ -43,7 +44,7 @@ local function close()
 end
 
 local function add_up(tally)
-  for name, value in pairs(cjson.decode(tally)) do redis.call('HINCRBYFLOAT', counters, name, value) end
+  for name, value in pairs(cjson.decode(tally)) do redis.pcall('HINCRBYFLOAT', counters, name, value) end
 end
 
 local operations = {}
@@ -143,4 +144,7 @@ function operations.count(tally)
   return redis.call('HGETALL', counters)
 end
 
+if tonumber(redis.call('GET', prefix .. ':format') or 1) > 1 then
+  return redis.error_reply('ERR its jobs are in the format of a later sgieval')
+end
 return operations[ARGV[1]](unpack(ARGV, 5))

@@ -9,10 +9,13 @@ from typing import Any, cast, get_args
 
 from redis import RedisError
 
-from sgieval.errors import LaterFormat
+from sgieval.errors import LaterFormat, StoreDown
 from sgieval.schemas import Status
 from sgieval.storage.jobs import FORMAT_VERSION, LANES, STAGING_SECONDS, Attempt, Entry, Job, Lane
 from sgieval.storage.redis_link import PREFIX, connect, down
+
+_FULL_SHARE = 0.8
+"""The rest is for the Grades of what has been accepted."""
 
 
 class RedisJobs:
@@ -22,16 +25,28 @@ class RedisJobs:
         self._keep = int(keep_seconds * 1000) + 1
 
     async def check(self) -> None:
-        # A write, so that a Redis that is out of memory or disk, or is a replica, fails too.
-        await _ask(self._redis.set(f"{PREFIX}:format", FORMAT_VERSION, nx=True))
         found = int(await _ask(self._redis.get(f"{PREFIX}:format")) or 0)
+        if not found:
+            await _ask(self._redis.set(f"{PREFIX}:format", FORMAT_VERSION, nx=True))
         if found > FORMAT_VERSION:
             raise LaterFormat(
                 f"The jobs in Redis have format {found}, and this sgieval reads up to {FORMAT_VERSION}. "
                 "Upgrade sgieval, or name another database in SGIEVAL_REDIS_URL."
             )
 
+    async def check_room(self) -> None:
+        steps = self._redis.pipeline(transaction=False)
+        steps.info("memory")
+        (memory,) = await _ask(steps.execute(raise_on_error=False))
+        # A hosted Redis may keep this to itself.
+        if isinstance(memory, dict) and 0 < _FULL_SHARE * memory.get("maxmemory", 0) < memory["used_memory"]:
+            raise StoreDown(
+                f"Redis is over {_FULL_SHARE:.0%} full, so it takes no new jobs. Raise its maxmemory, "
+                "or lower SGIEVAL_KEEP_DAYS and SGIEVAL_REDIS_CACHE_DAYS"
+            )
+
     async def stage(self, job_id: str, start: int, rows: Sequence[bytes]) -> None:
+        await self.check_room()
         job, steps = f"{PREFIX}:job:{job_id}", self._redis.pipeline()
         steps.hset(f"{job}:rows", mapping={str(number): row for number, row in enumerate(rows, start)})
         steps.zadd(f"{job}:waiting", {str(number): number for number in range(start, start + len(rows))})
@@ -97,7 +112,7 @@ class RedisJobs:
     async def tidy(self) -> None:
         """Redis drops expired keys by itself."""
 
-    async def close(self) -> None:
+    async def aclose(self) -> None:
         await self._redis.aclose()
 
     async def _run(self, operation: str, job_id: str, *values: str | bytes | float) -> Any:

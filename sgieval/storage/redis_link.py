@@ -3,14 +3,12 @@
 import logging
 import time
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import redis
 import redis.asyncio
 
 from sgieval.errors import SetupError, StoreDown
-
-T = TypeVar("T")
 
 PREFIX = "sgieval"
 TIMEOUT_SECONDS = 10
@@ -33,14 +31,17 @@ def down(error: Exception) -> StoreDown:
     return StoreDown(f"Redis cannot be used: {str(error) or 'it does not answer'}")
 
 
-def _pool(from_url: Callable[..., T], url: str) -> T:
+def _pool(from_url: Callable[..., object], url: str) -> Any:
     try:
-        return from_url(url, **_POOL)
-    except ValueError:
+        pool: Any = from_url(url, **_POOL)
+        pool.connection_class(**pool.connection_kwargs)  # It does not connect, but refuses a wrong option.
+    except (ValueError, TypeError, redis.RedisError):
         raise SetupError(
-            "SGIEVAL_REDIS_URL cannot be read. Write redis://:PASSWORD@HOST:6379/0, or rediss:// for TLS. "
+            "SGIEVAL_REDIS_URL cannot be read. Write redis://:PASSWORD@HOST:6379/0, or rediss:// in place of "
+            "?ssl=true. "
             "Write / ? # and @ in a password as %2F %3F %23 and %40."
         ) from None
+    return pool
 
 
 class Dispensable:

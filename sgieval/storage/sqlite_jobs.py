@@ -231,7 +231,7 @@ class SqliteJobs:
         while await self._tidy_some():
             pass
 
-    async def close(self) -> None:
+    async def aclose(self) -> None:
         await asyncio.get_running_loop().run_in_executor(self._thread, self._db.close)
 
     @_transaction()

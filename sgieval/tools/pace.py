@@ -1,6 +1,5 @@
 """Keeping to a provider's rate limit, together with everyone who shares it."""
 
-import asyncio
 import re
 import time
 from collections.abc import AsyncIterator, Callable, Mapping
@@ -10,6 +9,7 @@ from email.utils import parsedate_to_datetime
 from sgieval.storage.paces import Paces
 from sgieval.tools import clock
 from sgieval.tools.memo import digest
+from sgieval.tools.slots import Slots
 
 _LOOK_SECONDS = 0.5
 """A hold can end early, so it is not slept out in one go."""
@@ -19,7 +19,7 @@ class Pace:
     def __init__(self, paces: Paces, provider: object, check: Callable[[], None]) -> None:
         """`check` raises if the provider is no longer to be called, which ends the wait."""
         self._paces, self._name, self._check = paces, digest(provider), check
-        self._line = asyncio.Lock()
+        self._line = Slots(1)
 
     async def turn(self, gap: float) -> None:
         """Wait until a request may start. The next may start `gap` seconds later."""

@@ -87,7 +87,17 @@ def test_an_outage_a_lost_job_or_a_timeout_is_an_error_and_never_a_score(sites):
             (f"r{n}", None, code) for n in range(3)
         ]
         assert "hidden" not in grades[0].error.message
-    assert endless.visits[-1].path == "/batches/b/cancel"
+    assert "/batches/b/cancel" in [visit.path for visit in endless.visits]
+
+
+def test_a_timeout_keeps_the_grades_behind_a_slow_row(judge, serve):
+    judge.script = held = Held()
+    server = serve()
+    Client(server.url).grade_many([ruled()])
+    grades = Client(server.url, timeout=5).grade_many([judged(), ruled(), ruled()])
+    assert [grade.score or grade.error.code for grade in grades] == ["timeout", 1, 1]
+    assert server.metric("queue_depth") == 0
+    held.release()
 
 
 def test_it_imports_nothing_heavy(sites, grade):

@@ -3,6 +3,7 @@
 import json
 import socket
 import sys
+from contextlib import ExitStack
 
 from hypothesis import given
 from hypothesis import strategies as st
@@ -119,6 +120,12 @@ def test_limits_are_kept_while_the_body_streams(serve, monkeypatch):
     many = server.post("/grade", json=ruled(attachments=[attachment("a", "")] * 10_001))
     assert many.json()["detail"][0]["loc"] == ["body", "attachments"]
     assert server.metric("queue_depth") == 0
+    with ExitStack() as stack:
+        for _ in range(40):
+            line = stack.enter_context(socket.create_connection(("127.0.0.1", server.port)))
+            line.sendall(b"POST /batches HTTP/1.1\r\nHost: localhost\r\nContent-Length: 99\r\n\r\n{}\n")
+        server.finish(server.batch([ruled()], timeout=50))
+    assert server.metric('grades_total{lane="batch"') == 1
 
 
 @given(st.text('\\"[]{},a', max_size=12), st.sampled_from([66, 67]), st.integers(1, 9))

@@ -1,7 +1,9 @@
 """Jobs and batches through HTTP, on the embedded worker and on Redis."""
 
+import itertools
 import json
 import re
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -101,26 +103,30 @@ def test_the_life_of_single_submissions_and_of_a_batch(start, judge, monkeypatch
 def test_a_full_queue_cancelling_and_retrying(start, judge, monkeypatch):
     monkeypatch.setenv("SGIEVAL_MAX_QUEUE", "20")
     monkeypatch.setenv("SGIEVAL_CONCURRENCY", "2")
-    judge.script = held = Held(is_slow, lambda request: approve(request) if is_slow(request) else Refuse(413))
+    # The first call fails, and the rest are never answered until the end.
+    calls = itertools.count()
+    held = Held()
+    judge.script = lambda request: held(request) if is_slow(request) and next(calls) else Refuse(413)
     server = start()
     assert server.post("/batches", content=jsonl(map(ruled, range(21)))).status_code == 413
-    batch = server.batch([judged(0), ruled(1), *map(slow, range(2, 20))])
+    batch = server.batch([ruled(1), *map(slow, range(1, 20))])
     wait_until(lambda: server.done(batch) == 2 and len(judge.requests) == 3)
     refused = server.post("/batches", content=jsonl(map(ruled, range(3))))
     assert (refused.status_code, int(refused.headers["retry-after"]) > 0) == (429, True)
 
     cancelled = server.post(f"{batch}/cancel").json()
     assert (cancelled["status"], cancelled["done"]) == ("cancelled", 2)
-    codes = [(grade["id"], grade["error"] and grade["error"]["code"]) for grade in server.results(batch)]
-    assert codes == [("j0", "judge_context"), ("r1", None), *((f"j{n}", "cancelled") for n in range(2, 20))]
+    grades = server.results(batch)
+    assert [grade["id"] for grade in grades] == ["r1", *(f"j{n}" for n in range(1, 20))]
+    assert sorted(grade["error"]["code"] for grade in grades[1:]) == ["cancelled"] * 18 + ["judge_context"]
     # Both of the judge's slots are free again, though the calls that had them are never answered.
     assert server.post("/grade", json=judged(30)).json()["status"] == "error"
 
-    judge.script, ruled_before = approve, server.results(batch)[1]
+    judge.script, ruled_before = approve, server.results(batch)[0]
     held.release()
     assert server.post(f"{batch}/retry").json()["status"] != "cancelled"
     grades = server.finish(batch)
-    assert ([grade["score"] for grade in grades], grades[1]) == ([1] * 20, ruled_before)
+    assert ([grade["score"] for grade in grades], grades[0]) == ([1] * 20, ruled_before)
     assert server.get(batch).json()["summary"]["statuses"]["graded"] == 20
 
     judge.script = held = Held()
@@ -129,20 +135,23 @@ def test_a_full_queue_cancelling_and_retrying(start, judge, monkeypatch):
     held.release()
 
 
-def test_a_large_batch_starves_neither_a_single_submission_nor_a_small_batch(judge, serve, monkeypatch):
-    monkeypatch.setenv("SGIEVAL_CONCURRENCY", "1")
-    judge.script = held = Held()
+@pytest.mark.parametrize("limit", ["SGIEVAL_CONCURRENCY=1", "SGIEVAL_JUDGE_RPM=120"])
+def test_a_single_submission_goes_ahead_of_the_calls_of_a_batch(limit, judge, serve, monkeypatch):
+    monkeypatch.setenv(*limit.split("="))
+    judge.script = lambda request: time.sleep(0.5) or approve(request)
     server = serve()
     criteria = [{"name": f"c{n}", "instruction": f"Claim {n} holds."} for n in range(20)]
-    wide = [{"rubric": {"criteria": criteria}, "response": f"Row {n}"} for n in range(2)]
-    large = server.batch([*wide, *map(ruled, range(3000))])
-    wait_until(lambda: server.done(large) >= 10 and judge.requests)
-    single = server.post("/grade?wait=1", json=slow(0)).headers["location"]
+    server.batch({"rubric": {"criteria": criteria}, "response": f"Row {n}"} for n in range(100))
+    asked = wait_until(lambda: len(judge.requests))
+    assert server.post("/grade?wait=100", json=slow(0)).json()["score"] == 1
+    assert [is_slow(request) for request in judge.requests].index(True) - asked < 16
+
+
+def test_a_small_batch_does_not_wait_for_a_large_one(serve):
+    server = serve()
+    large = server.batch(map(ruled, range(20_000)))
     server.finish(server.batch([ruled()]))
-    assert server.done(large) < 2500
-    held.release()
-    assert server.get(f"{single}?wait=100").json()["score"] == 1
-    assert [is_slow(request) for request in judge.requests].index(True) <= 2
+    assert server.done(large) < 10_000
 
 
 def test_an_api_with_other_judges_than_its_workers_leaves_the_grading_to_them(
@@ -173,5 +182,16 @@ def test_a_batch_is_read_as_people_save_it(serve):
         assert re.match(
             "the body holds no rows", server.post("/batches", content=empty).json()["detail"][0]["msg"]
         )
+    for slip in (
+        server.post("/batches", files={"file": jsonl(rows)}),
+        server.post("/batches?rubric=x", json=rows),
+    ):
+        assert slip.status_code == 422
+    key = {"Idempotency-Key": "k"}
+    unmarked = server.post("/batches", content=table, headers=key).headers["location"]
+    assert "text/csv" in server.finish(unmarked)[0]["error"]["message"]
+    assert (
+        server.post("/batches", content=table, headers=key | {"Content-Type": "text/csv"}).status_code == 409
+    )
     odd = server.post("/batches", content=b'{"a": "\xb5"}\n' + b"[" * 5000 + b'\n"text"\n{"id": "\\ud83d"}')
     assert [grade["status"] for grade in server.finish(odd.headers["location"])] == ["invalid"] * 4

@@ -1,6 +1,7 @@
 """Kills, restarts and outages. benchmarks/chaos.py does the same with 10,000 rows."""
 
-import time
+import os
+import sqlite3
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
@@ -36,7 +37,7 @@ def undisturbed(rows, monkeypatch):
     return comparable(grade.model_dump() for grade in Grader().grade_many(rows))
 
 
-def test_a_killed_server_finishes_its_jobs_and_pays_for_no_answer_twice(judge, serve, monkeypatch):
+def test_a_killed_server_finishes_its_jobs_and_pays_for_no_answer_twice(judge, serve, monkeypatch, tmp_path):
     monkeypatch.setenv("SGIEVAL_JUDGES", "openai:quick,openai:slow")
     judge.script = held = Held(lambda request: request["model"] == "slow", by_number)
     rows = [judged(n) if n % 10 == 0 else ruled(n) for n in range(100)]
@@ -44,7 +45,8 @@ def test_a_killed_server_finishes_its_jobs_and_pays_for_no_answer_twice(judge, s
     batch = first.batch(rows)
     single = first.post("/grade?wait=0", json=judged(300)).headers["location"]
     wait_until(lambda: len(judge.requests) == 22 and first.done(batch) == 90)
-    time.sleep(1)  # For the quick juror's replies to reach the cache.
+    cache = sqlite3.connect(tmp_path / "home/replies.sqlite3")
+    wait_until(lambda: cache.execute("SELECT count(*) FROM replies").fetchone() == (11,))
     late = first.batch(rows)
     first.kill()
     held.release()
@@ -86,7 +88,8 @@ def test_every_row_gets_one_grade_though_a_worker_the_api_and_redis_are_killed(
     assert (server.get("/readyz").status_code, server.metric("grades_total")) == (200, 300 + 2)
     assert server.metric("queue_depth") == 0
     for process in (server, *workers):
-        assert redis.password not in process.log and "Traceback" not in process.log
+        assert redis.password not in process.log
+        assert [line for line in process.lines if "exception" in line] == []
     assert comparable(grades) == undisturbed(rows, monkeypatch)
 
 
@@ -117,7 +120,7 @@ def test_a_row_that_keeps_killing_its_worker_is_an_error_and_its_neighbours_are_
     (tmp_path / "killer-1.dist-info/entry_points.txt").write_text(
         "[sgieval.rubrics]\nkiller = killer:KILLER\n"
     )
-    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
     monkeypatch.setenv("SGIEVAL_REDELIVERY_SECONDS", "1")
     workers, server = [work()], serve()
     batch = server.batch(
@@ -138,7 +141,7 @@ def test_a_row_that_keeps_killing_its_worker_is_an_error_and_its_neighbours_are_
 def test_sigterm_finishes_what_it_can_and_hands_back_the_rest(
     on_redis, request, judge, serve, work, monkeypatch
 ):
-    monkeypatch.setenv("SGIEVAL_DRAIN_SECONDS", "4")
+    monkeypatch.setenv("SGIEVAL_DRAIN_SECONDS", "5" if on_redis else "3600")
     monkeypatch.setenv("SGIEVAL_REDELIVERY_SECONDS", "3600")
     quick, slow = Held(), Held()
     judge.script = lambda request: [quick, slow][number_of(request)](request)
@@ -146,12 +149,14 @@ def test_sigterm_finishes_what_it_can_and_hands_back_the_rest(
     server = serve()
     stopping = worker or server
     with ThreadPoolExecutor() as pool:
-        waiting = [pool.submit(server.post, "/grade", json=judged(n)) for n in (0, 1)]
+        waiting = [pool.submit(server.post, "/grade?wait=110", json=judged(n)) for n in (0, 1)]
         wait_until(lambda: len(judge.requests) == 2)
         stopping.process.terminate()
         stopping.says("Draining")
         quick.release()
-        assert (stopping.process.wait(120), waiting[0].result().json()["score"]) == (0, 1)
+        assert waiting[0].result().json()["score"] == 1
+        assert (worker.process.wait(120) if on_redis else server.terminate()) == 0
+        assert "Handing back" in stopping.log
         assert "Traceback" not in stopping.log
         judge.script = approve
         slow.release()

@@ -50,12 +50,17 @@ def test_it_warns_of_a_redis_that_would_lose_jobs_or_has_no_worker(cli, redis, w
     assert state == "warning" and all(
         cure in words for cure in ("appendonly", "noeviction", "sgieval worker")
     )
-    redis.client.config_set("appendonly", "yes", "maxmemory-policy", "noeviction")
+    redis.client.config_set("appendonly", "yes", "maxmemory-policy", "noeviction", "appendfsync", "everysec")
+    assert "appendfsync always" in report(cli)[1][-1][2]
+    redis.client.config_set("appendfsync", "always")
     worker = work("--heartbeat", tmp_path / "alive")
     wait_until(lambda: (tmp_path / "alive").exists() and report(cli)[1][-1][0] == "ok")
     assert worker.terminate() == 0
 
 
-def test_a_worker_needs_redis(cli):
+def test_a_worker_needs_a_redis_url_that_can_be_read(cli, monkeypatch):
     run = cli("worker")
     assert (run.code, "SGIEVAL_REDIS_URL" in run.stderr) == (2, True)
+    for url in ("localhost:1", "redis://:a/b@127.0.0.1:1", "redis://127.0.0.1:1/0?ssl=true"):
+        monkeypatch.setenv("SGIEVAL_REDIS_URL", url)
+        assert "SGIEVAL_REDIS_URL cannot be read" in report(cli)[1][-1][2]

@@ -46,7 +46,7 @@ def reopen(request):
         stores = []
         yield lambda **settings: stores.append(Store(runner, **settings)) or stores[-1]
         for store in stores:
-            store.close()
+            store.aclose()
 
 
 def test_a_job_exists_only_once_it_is_admitted_and_then_for_every_connection(reopen):
@@ -146,12 +146,12 @@ def test_cancelling_freezes_a_job_and_retrying_takes_up_its_errors_and_the_rest(
 
 
 def test_a_job_expires_whole_after_its_end_and_never_before(reopen, request, tmp_path):
-    store = reopen(keep_days=1 / 86400)
+    store = reopen(keep_days=3 / 86400)
     ended, cancelled, running, retried = store.add(1, key="k"), store.add(), store.add(), store.add(1)
     store.grade(running, 0), store.grade(retried, 0, "error")
     store.retry(retried.id, 99)
     store.grade(ended, 0), store.cancel(cancelled.id)
-    time.sleep(1.1)
+    time.sleep(3.1)
     assert [bool(store.find(job.id)) for job in (ended, cancelled, running, retried)] == [
         False,
         False,
@@ -169,13 +169,30 @@ def test_a_job_expires_whole_after_its_end_and_never_before(reopen, request, tmp
 
 
 def test_a_later_format_is_refused(reopen, request, tmp_path):
-    reopen().check()
+    (earlier := reopen()).check()
     if "redis" in request.node.name:
         assert request.getfixturevalue("redis").client.getset("sgieval:format", 2) == b"1"
+        with pytest.raises(StoreDown, match="later sgieval"):
+            earlier.add()
     else:
         sqlite3.connect(tmp_path / "home/jobs.sqlite3").execute("PRAGMA user_version = 2")
     with pytest.raises(LaterFormat, match="Upgrade sgieval"):
         reopen().check()
+
+
+def test_a_full_redis_takes_no_new_job_and_still_ends_and_shows_those_that_it_has(redis):
+    with asyncio.Runner() as runner:
+        store = Store(runner)
+        store.check()
+        job = store.add()
+        for share in (1.15, 0.5):
+            redis.client.config_set("maxmemory", int(redis.client.info()["used_memory"] * share))
+            with pytest.raises(StoreDown, match="maxmemory"):
+                store.add()
+        store.check()
+        assert store.begin(job.id, 0, 0) and store.grade(job, 0)
+        store.cancel(job.id)
+        assert (len(store.read(job.id, 0, 9)), store.count({"n": 1})) == (3, {"n": 2})
 
 
 def test_the_cache_is_shared(reopen):

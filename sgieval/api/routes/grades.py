@@ -13,6 +13,7 @@ from sgieval.api.replies import Malformed, Mistake, Pending, RubricInfo, refusal
 from sgieval.api.routes.parameters import IdempotencyKey, own_job
 from sgieval.api.service import Order, Service, one_row
 from sgieval.limits import MAX_ROW_BYTES, MAX_WAIT_SECONDS
+from sgieval.rubrics.registry import is_built_in
 from sgieval.schemas import Grade, Submission
 
 Wait = Annotated[float, Query(ge=0, le=MAX_WAIT_SECONDS, description="Seconds to wait for the Grade.")]
@@ -33,9 +34,9 @@ def grade_routes(service: Service, gate: Gate, rubrics: Sequence[RubricInfo]) ->
         grade = await service.settle(row, body.size)
         if grade is None:
             return (await service.submit(order, one_row(row))).id
+        job = await service.record(order, row, grade, time.perf_counter() - started)
         if grade.status == "invalid":
             return malformed(grade)
-        job = await service.record(order, row, grade, time.perf_counter() - started)
         return job.id if job else Response(grade.model_dump_json(), media_type="application/json")
 
     @router.post(
@@ -94,5 +95,10 @@ def _request_body(rubrics: Sequence[RubricInfo]) -> dict[str, Any]:
     schema = Submission.model_json_schema()
     schema["properties"]["attachments"]["items"] = schema.pop("$defs")["Attachment"]
     schema["additionalProperties"] = True
-    examples = {rubric.name: {"summary": rubric.name, "value": rubric.example} for rubric in rubrics}
+    # This document needs no key, so it shows none of a lab's own rubrics.
+    examples = {
+        rubric.name: {"summary": rubric.name, "value": rubric.example}
+        for rubric in rubrics
+        if is_built_in(rubric.name)
+    }
     return {"required": True, "content": {"application/json": {"schema": schema, "examples": examples}}}
