@@ -1,15 +1,17 @@
 """Kills, restarts and outages. benchmarks/chaos.py does the same with 10,000 rows."""
 
+import json
 import os
 import sqlite3
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
 from sgieval import Client, Grader
 from tests.processes import comparable
-from tests.samples import judged, ruled
+from tests.samples import ROOT, jsonl, judged, ruled
 from tests.scripted_judge import Held, approve, by_number, number_of
 from tests.waiting import wait_until
 
@@ -166,3 +168,27 @@ def test_sigterm_finishes_what_it_can_and_hands_back_the_rest(
         else:
             assert serve().get(f"{waiting[1].result().headers['location']}?wait=100").json()["score"] == 1
     assert len(judge.requests) == 3
+
+
+@pytest.mark.parametrize("on_redis", [False, True], ids=["sqlite", "redis"])
+def test_a_store_of_format_1_opens_whole_and_its_batch_is_finished(
+    on_redis, request, serve, work, monkeypatch
+):
+    """The two files are what a killed service left. They stay as they are when the format changes."""
+    monkeypatch.setenv("SGIEVAL_API_KEYS", "the-key")
+    if on_redis:
+        client = request.getfixturevalue("redis").client
+        for line in (ROOT / "tests/data/jobs-format-1.redis.jsonl").read_text().splitlines():
+            client.execute_command(*json.loads(line))
+        work()
+    else:
+        Path("home").mkdir()
+        sqlite3.connect("home/jobs.sqlite3").executescript(
+            (ROOT / "tests/data/jobs-format-1.sql").read_text()
+        )
+    server = serve()
+    server.headers.update({"Authorization": "Bearer the-key", "Idempotency-Key": "stored"})
+    batch = server.post("/batches", content=jsonl([ruled(0), judged(1)]) + "{\n").headers["location"]
+    stored = "".join(path.read_text() for path in ROOT.glob("tests/data/jobs-format-1.*"))
+    assert batch.removeprefix("/batches/") in stored
+    assert [grade["status"] for grade in server.finish(batch)] == ["graded", "partial", "invalid"]
