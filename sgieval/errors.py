@@ -21,6 +21,10 @@ class StoreDown(Exception):
     """The store of jobs cannot be used just now."""
 
 
+class StoreFull(StoreDown):
+    """It takes no new job, and still serves those that it has."""
+
+
 class Outage(Exception):
     """Something that grading depends on failed. It becomes an `error`, never a score."""
 

@@ -14,7 +14,7 @@ from sgieval.api.routes.batches import batch_routes
 from sgieval.api.routes.grades import grade_routes, malformed
 from sgieval.api.routes.operations import operation_routes
 from sgieval.api.service import KeyReused, QueueFull, Service
-from sgieval.errors import InvalidSubmission, LaterFormat, StoreDown
+from sgieval.errors import InvalidSubmission, LaterFormat, StoreDown, StoreFull
 from sgieval.judge.grades import VERSION, failed
 from sgieval.rubrics.catalog import describe
 from sgieval.schemas import Failure
@@ -26,6 +26,7 @@ _REFUSALS: dict[type[Exception], tuple[int, str, dict[str, str]]] = {
     KeyReused: (409, "This Idempotency-Key was sent with another request. Use a new one.", {}),
     QueueFull: (429, "The queue is full, so this is not accepted. Try again.", {"Retry-After": "5"}),
     StoreDown: _UNAVAILABLE,
+    StoreFull: _UNAVAILABLE,
     LaterFormat: _UNAVAILABLE,
 }
 

@@ -16,7 +16,7 @@ from sgieval.api.engine import Engine, open_engine
 from sgieval.api.metrics import tally_grade
 from sgieval.api.queued import Queued
 from sgieval.batch.grader import BatchGrader
-from sgieval.errors import StoreDown
+from sgieval.errors import StoreDown, StoreFull
 from sgieval.rubrics.registry import is_built_in
 from sgieval.schemas import Grade
 from sgieval.settings import Settings
@@ -126,10 +126,14 @@ class Service:
         self._workers_differ = differ
 
     async def _store(self, order: Order, pieces: AsyncIterator[list[bytes]], room: int) -> Job:
-        job_id, total, job = secrets.token_hex(16), 0, None
+        job_id, total, job, full = secrets.token_hex(16), 0, None, None
         try:
             async for rows in pieces:
-                await self.store.stage(job_id, total, rows)
+                try:
+                    if not full:
+                        await self.store.stage(job_id, total, rows)
+                except StoreFull as error:  # The repeat of an accepted request needs no room, so read on.
+                    full, room = error, 0
                 total += len(rows)
             new = Job(
                 id=job_id,
@@ -145,7 +149,7 @@ class Service:
                 with suppress(StoreDown):  # They expire.
                     await self.store.discard(job_id)
         if job is None:
-            raise QueueFull
+            raise full or QueueFull
         if (job.lane, job.digest) != (new.lane, new.digest):
             raise KeyReused
         logs.mention(job.id)

@@ -10,6 +10,7 @@ import time
 from sgieval.api.queued import Queued
 from sgieval.batch.grader import BatchGrader
 from sgieval.schemas import Grade
+from sgieval.settings import Settings
 
 _PASSING = ("judge_unavailable", "judge_rate_limited")
 _PROBE_SECONDS = 3
@@ -18,36 +19,43 @@ _log = logging.getLogger(__name__)
 
 
 class Setbacks:
-    def __init__(self, grader: BatchGrader, outage_seconds: float) -> None:
-        self._grader, self._outage_seconds = grader, outage_seconds
+    def __init__(self, grader: BatchGrader, settings: Settings) -> None:
+        self._grader = grader
+        # With no cache, each new try would pay the jurors that did answer again.
+        self._outage_seconds = settings.outage_seconds if settings.cache else 0
         self._down_since: float | None = None
-        self._is_unfit = self._is_last_resort = self._has_company = False
+        self._was_refused = False
+        self.has_fit_company = False
+
+    @property
+    def is_unfit(self) -> bool:
+        """It cannot judge, for a cause that another worker may not have, such as its key or its budget."""
+        self._was_refused &= self._grader.halted() is not None
+        return self._was_refused
 
     async def grade(self, queued: Queued, accepted: float, *, in_batch: bool) -> Grade | None:
         """None if the row is better left to another worker."""
         if in_batch:  # A batch that is new or retried may come after the cause was mended.
             self._grader.lift_halts(older_than=time.time() - accepted)
-        while True:
-            grade = await queued.grade(self._grader)
-            halt = self._grader.halted()
-            if not (halt and grade.error and grade.error.code == halt.code):
-                if grade.usage.model_calls and not grade.error:
-                    self._down_since = None
-                return grade
-            self._down_since = self._down_since or time.time()
-            waited = time.time() - max(self._down_since, accepted)
-            if not in_batch or halt.code not in _PASSING or waited >= self._outage_seconds:
-                break
+        grade = await queued.grade(self._grader)
+        while in_batch and self._halt_behind(grade) in _PASSING and self._has_patience(accepted):
             await asyncio.sleep(_PROBE_SECONDS)
             self._grader.lift_halts(older_than=_PROBE_SECONDS)
-        if not self._is_unfit:
-            _log.error("This worker cannot judge (%s)", halt.code)
-        self._is_unfit = True
-        return None if self._has_company and not self._is_last_resort else grade
+            again = await queued.grade(self._grader)
+            grade = again.model_copy(update={"usage": grade.usage + again.usage})
+        if grade.usage.model_calls and not grade.error:
+            self._down_since = None
+        if (code := self._halt_behind(grade)) in (None, *_PASSING):
+            return grade
+        if not self.is_unfit:
+            _log.error("This worker cannot judge (%s)", code)
+        self._was_refused = True
+        return None if self.has_fit_company else grade
 
-    def should_rest(self, *, has_company: bool) -> bool:
-        """An unfit worker stands back for others. If none is left it returns, so that every row ends."""
-        self._has_company = has_company
-        self._is_unfit &= self._grader.halted() is not None
-        self._is_last_resort = self._is_unfit and (self._is_last_resort or not has_company)
-        return self._is_unfit and not self._is_last_resort
+    def _halt_behind(self, grade: Grade) -> str | None:
+        halt = self._grader.halted()
+        return halt.code if halt and grade.error and grade.error.code == halt.code else None
+
+    def _has_patience(self, accepted: float) -> bool:
+        self._down_since = self._down_since or time.time()
+        return time.time() - max(self._down_since, accepted) < self._outage_seconds

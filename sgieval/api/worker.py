@@ -23,6 +23,8 @@ _RECOVERY_SECONDS = 5
 _JOBS_PER_RECOVERY = 200
 """The oldest. A job that the engine has lost is among them by the time its turn would have come."""
 _HANDING_BACK_SECONDS = 4
+_UNFIT = "#unfit"
+"""In a name, so that no worker leaves its rows to one that could only fail them."""
 
 _log = logging.getLogger(__name__)
 
@@ -32,6 +34,7 @@ class _Shift:
     """One pydocket worker."""
 
     name: str
+    is_unfit: bool
     started: float = field(default_factory=time.monotonic)
     over: asyncio.Event = field(default_factory=asyncio.Event)
 
@@ -43,7 +46,7 @@ class Worker:
             f"{socket.gethostname()}#{os.getpid()}#{uuid.uuid4().hex[:6]}",
             grader.identity,
         )
-        self._setbacks = Setbacks(grader, settings.outage_seconds)
+        self._setbacks = Setbacks(grader, settings)
         self._tasks, self._chores = Tasks(self._setbacks, store, engine), Chores()
         self._shifts: dict[Lane, _Shift] = {}
         self._runs: set[asyncio.Task[None]] = set()
@@ -77,8 +80,9 @@ class Worker:
             await asyncio.wait(self._minders, timeout=_HANDING_BACK_SECONDS)
 
     def _begin_shift(self, lane: Lane) -> None:
-        name = f"{self._name}#{uuid.uuid4().hex[:6]}#{self._identity}"
-        self._shifts[lane] = shift = _Shift(name)
+        is_unfit = self._setbacks.is_unfit
+        name = f"{self._name}#{uuid.uuid4().hex[:6]}{_UNFIT * is_unfit}#{self._identity}"
+        self._shifts[lane] = shift = _Shift(name, is_unfit)
         self._minders.add(minder := asyncio.create_task(self._mind(lane, shift)))
         minder.add_done_callback(self._minders.discard)
 
@@ -98,13 +102,16 @@ class Worker:
             await shift.over.wait()
 
     async def _review_shifts(self) -> None:
+        """An unfit worker rests while a fit one is there. Otherwise it works, so that every row ends."""
         heard = {lane: await self._engine.workers(lane) for lane in LANES}
-        has_company = any(not name.startswith(self._name) for name in heard["batch"])
-        is_resting = self._setbacks.should_rest(has_company=has_company)
+        others = [name for name in heard["batch"] if not name.startswith(self._name)]
+        self._setbacks.has_fit_company = any(_UNFIT not in name for name in others)
+        is_unfit = self._setbacks.is_unfit
+        is_resting = is_unfit and self._setbacks.has_fit_company
         for lane, shift in list(self._shifts.items()):
             # After a fault of Redis, pydocket falls silent and takes nothing until its slowest row is done.
             is_silent = shift.name not in heard[lane] and time.monotonic() - shift.started > SILENT_SECONDS
-            if is_resting or is_silent:
+            if is_resting or is_silent or shift.is_unfit != is_unfit:
                 shift.over.set()
             if shift.over.is_set() and not is_resting:
                 self._begin_shift(lane)

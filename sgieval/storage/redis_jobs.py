@@ -9,7 +9,7 @@ from typing import Any, cast, get_args
 
 from redis import RedisError
 
-from sgieval.errors import LaterFormat, StoreDown
+from sgieval.errors import LaterFormat, StoreFull
 from sgieval.schemas import Status
 from sgieval.storage.jobs import FORMAT_VERSION, LANES, STAGING_SECONDS, Attempt, Entry, Job, Lane
 from sgieval.storage.redis_link import PREFIX, connect, down
@@ -40,7 +40,7 @@ class RedisJobs:
         (memory,) = await _ask(steps.execute(raise_on_error=False))
         # A hosted Redis may keep this to itself.
         if isinstance(memory, dict) and 0 < _FULL_SHARE * memory.get("maxmemory", 0) < memory["used_memory"]:
-            raise StoreDown(
+            raise StoreFull(
                 f"Redis is over {_FULL_SHARE:.0%} full, so it takes no new jobs. Raise its maxmemory, "
                 "or lower SGIEVAL_KEEP_DAYS and SGIEVAL_REDIS_CACHE_DAYS"
             )

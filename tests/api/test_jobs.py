@@ -195,3 +195,12 @@ def test_a_batch_is_read_as_people_save_it(serve):
     )
     odd = server.post("/batches", content=b'{"a": "\xb5"}\n' + b"[" * 5000 + b'\n"text"\n{"id": "\\ud83d"}')
     assert [grade["status"] for grade in server.finish(odd.headers["location"])] == ["invalid"] * 4
+
+
+def test_a_full_redis_still_answers_the_repeat_of_an_accepted_request(redis, serve):
+    server = serve()
+    key = {"Idempotency-Key": "k"}
+    batch = server.batch([ruled()], headers=key)
+    redis.client.config_set("maxmemory", int(redis.client.info()["used_memory"] * 1.15))
+    assert server.batch([ruled()], headers=key) == batch
+    assert server.post("/batches", json=ruled()).status_code == 503

@@ -29,14 +29,27 @@ def test_a_worker_that_cannot_judge_leaves_the_rows_to_one_that_can_for_as_long_
 ):
     monkeypatch.setenv("SGIEVAL_PRICES", '{"scripted": [1, 1]}')
     monkeypatch.setenv("SGIEVAL_CONCURRENCY", "2")
-    sound = work()
-    sound.says("Working")
-    monkeypatch.setenv("SGIEVAL_MAX_COST", "0")
-    spent, server = work(), serve()
-    spent.says("Working")
-    assert [grade["score"] for grade in server.finish(server.batch(map(judged, range(80))))] == [1] * 80
-    assert "cannot judge (max_cost)" in spent.log
-
-    sound.terminate()
-    grades = server.finish(server.batch(map(judged, range(100, 110))))
+    with monkeypatch.context() as limited:
+        limited.setenv("SGIEVAL_MAX_COST", "0")
+        spent = [work(), work()]
+    server = serve()
+    wait_until(lambda: server.metric("workers") == 2)
+    grades = server.finish(server.batch(map(judged, range(20))))
     assert {grade["error"]["code"] for grade in grades} == {"max_cost"}
+    assert any("cannot judge (max_cost)" in worker.log for worker in spent)
+
+    work().says("Working")
+    wait_until(lambda: server.post("/grade", json=judged(99)).json()["score"])
+    assert [grade["score"] for grade in server.finish(server.batch(map(judged, range(80))))] == [1] * 80
+
+
+def test_a_judge_that_stays_down_ends_the_rows_of_all_workers(redis, judge, serve, work, monkeypatch):
+    monkeypatch.setenv("SGIEVAL_JUDGE_RETRIES", "0")
+    monkeypatch.setenv("SGIEVAL_OUTAGE_SECONDS", "1")
+    monkeypatch.setenv("SGIEVAL_CONCURRENCY", "4")
+    judge.replies(Refuse(503))
+    workers, server = [work(), work()], serve()
+    wait_until(lambda: server.metric("workers") == 2)
+    grades = server.finish(server.batch(map(judged, range(40))))
+    assert {grade["error"]["code"] for grade in grades} == {"judge_unavailable"}
+    assert not any("cannot judge" in worker.log for worker in workers)

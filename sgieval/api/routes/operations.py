@@ -31,7 +31,7 @@ def operation_routes(service: Service, gate: Gate, described: list[RubricInfo]) 
 
     @router.get("/readyz", responses=refusals(503))
     async def ready() -> Health:
-        """Answers 200 while work can be stored. It needs no key."""
+        """Answers 200 while the store answers. It needs no key."""
         if service.is_draining:
             raise HTTPException(503, "The service is stopping.")
         await service.store.check()
