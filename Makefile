@@ -6,8 +6,9 @@ BIN := .venv/bin
 run: .venv/installed
 	$(BIN)/sgieval grade examples/submissions.jsonl examples/sgi-bench/*.json --model demo -o grades.jsonl
 
+# Three even on two cores, since the tests of the service mostly wait.
 test: .venv/installed
-	$(BIN)/pytest -q -n auto --maxprocesses 4
+	$(BIN)/pytest -q -n 3 --dist worksteal
 
 lint: .venv/installed
 	$(BIN)/ruff check .

@@ -42,10 +42,8 @@ class _Shift:
 class Worker:
     def __init__(self, settings: Settings, grader: BatchGrader, store: JobStore, engine: Engine) -> None:
         self._settings, self._store, self._engine = settings, store, engine
-        self._name, self._identity = (
-            f"{socket.gethostname()}#{os.getpid()}#{uuid.uuid4().hex[:6]}",
-            grader.identity,
-        )
+        self._name = f"{socket.gethostname()}#{os.getpid()}#{uuid.uuid4().hex[:6]}"
+        self._identity = grader.identity
         self._setbacks = Setbacks(grader, settings)
         self._tasks, self._chores = Tasks(self._setbacks, store, engine), Chores()
         self._shifts: dict[Lane, _Shift] = {}

@@ -61,7 +61,7 @@ class JobStore(Protocol):
         """Raise unless the store answers, in a format that this release reads."""
 
     async def stage(self, job_id: str, start: int, rows: Sequence[bytes]) -> None:
-        """Put rows by for a job that is yet to be admitted."""
+        """Put rows by for a job that is yet to be admitted. It may raise StoreFull."""
 
     async def discard(self, job_id: str) -> None:
         """Drop the staged rows of a job that was not admitted."""
