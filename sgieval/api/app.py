@@ -2,6 +2,7 @@
 
 import logging
 import time
+from functools import partial
 
 from fastapi import FastAPI, Request, Response
 from fastapi.responses import JSONResponse
@@ -14,7 +15,7 @@ from sgieval.api.routes.batches import batch_routes
 from sgieval.api.routes.grades import grade_routes, malformed
 from sgieval.api.routes.operations import operation_routes
 from sgieval.api.service import KeyReused, QueueFull, Service
-from sgieval.errors import InvalidSubmission, LaterFormat, StoreDown, StoreFull
+from sgieval.errors import InvalidSubmission, LaterFormat, StoreDown
 from sgieval.judge.grades import VERSION, failed
 from sgieval.rubrics.catalog import describe
 from sgieval.schemas import Failure
@@ -26,7 +27,6 @@ _REFUSALS: dict[type[Exception], tuple[int, str, dict[str, str]]] = {
     KeyReused: (409, "This Idempotency-Key was sent with another request. Use a new one.", {}),
     QueueFull: (429, "The queue is full, so this is not accepted. Try again.", {"Retry-After": "5"}),
     StoreDown: _UNAVAILABLE,
-    StoreFull: _UNAVAILABLE,
     LaterFormat: _UNAVAILABLE,
 }
 
@@ -43,8 +43,9 @@ def create_app(service: Service) -> ASGIApp:
     app.include_router(grade_routes(service, gate, described))
     app.include_router(batch_routes(service, gate))
     app.include_router(operation_routes(service, gate, described))
-    for kind in (*_REFUSALS, InvalidSubmission):
-        app.add_exception_handler(kind, _refuse)
+    app.add_exception_handler(InvalidSubmission, _refuse_malformed)
+    for kind, reply in _REFUSALS.items():
+        app.add_exception_handler(kind, partial(_refuse, *reply))
 
     async def logged(scope: Scope, receive: Receive, send: Send) -> None:
         started, code, fields = time.perf_counter(), 500, dict[str, object]()
@@ -69,10 +70,12 @@ def create_app(service: Service) -> ASGIApp:
     return logged
 
 
-async def _refuse(_: Request, error: Exception) -> Response:
-    if isinstance(error, InvalidSubmission):
-        return malformed(failed(None, Failure.of(error)))
-    code, detail, headers = _REFUSALS[type(error)]
+async def _refuse_malformed(_: Request, error: Exception) -> Response:
+    assert isinstance(error, InvalidSubmission)
+    return malformed(failed(None, Failure.of(error)))
+
+
+async def _refuse(code: int, detail: str, headers: dict[str, str], _: Request, error: Exception) -> Response:
     if code == 503 and (fields := logs.subject.get()) is not None:
         fields["error"] = str(error)
     return JSONResponse({"detail": detail}, code, headers)

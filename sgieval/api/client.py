@@ -12,14 +12,13 @@ import httpx2
 from sgieval.api.connection import WAIT_SECONDS, Connection, said
 from sgieval.batch.json_rows import too_large
 from sgieval.errors import InvalidSubmission, Outage, SetupError
-from sgieval.judge import loop
 from sgieval.judge.grades import failed
+from sgieval.judge.grading import Grading
 from sgieval.limits import MAX_ROW_BYTES
 from sgieval.rubrics.intake import to_submission
-from sgieval.schemas import Failure, Grade, Submission
+from sgieval.schemas import Failure, Grade
 from sgieval.settings import variable
 
-Row = Submission | Mapping[str, Any]
 Line = bytes | Grade
 """A submission as it is sent, or the Grade of one that need not be."""
 
@@ -30,7 +29,7 @@ _BATCH_BYTES = 16 * 2**20
 _CANCEL_SECONDS = 4
 
 
-class Client:
+class Client(Grading):
     """Grades through `sgieval serve`. One Client may be shared by threads and event loops.
 
     A malformed submission, a failed judge or a server that stays down gives a Grade with that status.
@@ -55,22 +54,6 @@ class Client:
     ) -> None:
         self._connection = Connection(url, api_key or variable("SGIEVAL_API_KEY"), retry_seconds)
         self._timeout = timeout
-
-    def grade(self, submission: Row) -> Grade:
-        """Grade one Submission, or a dict in its form or in a benchmark's."""
-        return loop.run(self._grade(submission))
-
-    def grade_many(self, submissions: Iterable[Row]) -> list[Grade]:
-        """Grade as batches. The grades are in the order of the submissions."""
-        return loop.run(self._grade_many(list(submissions)))
-
-    async def agrade(self, submission: Row) -> Grade:
-        """As `grade`, without holding up the caller's event loop."""
-        return await asyncio.wrap_future(loop.submit(self._grade(submission)))
-
-    async def agrade_many(self, submissions: Iterable[Row]) -> list[Grade]:
-        """As `grade_many`, without holding up the caller's event loop."""
-        return await asyncio.wrap_future(loop.submit(self._grade_many(list(submissions))))
 
     async def _grade(self, row: object) -> Grade:
         line = to_line(row)

@@ -54,7 +54,7 @@ class Service:
         self.tally: Counter[str] = Counter()
         """What is yet to be added to the store's counters."""
         self.is_draining = self.is_closing = False
-        self._identity, self._workers_differ = grader.identity, False
+        self._workers_differ = False
 
     async def settle(self, row: object, size: int) -> Grade | None:
         """The Grade, if rules give it here as a worker would."""
@@ -115,10 +115,11 @@ class Service:
             raise
 
     async def upkeep(self) -> None:
+        identity = self.grader.identity
         await self.store.check()
         if self.tally:
             await self.counters()
-        differ = any(not name.endswith(self._identity) for name in await self.engine.workers())
+        differ = any(not name.endswith(identity) for name in await self.engine.workers())
         if differ and not self._workers_differ:
             _log.warning(
                 "A worker has other judges, search or rubrics. Until that ends, all is left to workers"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from concurrent.futures import Future
+from functools import cached_property
 
 from sgieval.batch.output import Output
 from sgieval.errors import InvalidSubmission, Outage
@@ -33,13 +34,12 @@ class BatchGrader(Grader):
     def has_judge(self) -> bool:
         return bool(self._endpoints)
 
-    @property
+    @cached_property
     def identity(self) -> str:
         """What decides whether rules settle a submission, and how."""
         rubrics = [(name, self._catalog.find(name).version) for name in self._catalog.names()]
-        return digest([[each.identity for each in self._endpoints], bool(self._settings.search), rubrics])[
-            :12
-        ]
+        judges = [endpoint.identity for endpoint in self._endpoints]
+        return digest([judges, bool(self._settings.search), rubrics])[:12]
 
     def settle(self, row: object) -> Grade | None:
         """The Grade, if it takes no tool and no judge."""

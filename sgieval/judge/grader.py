@@ -5,7 +5,7 @@ import logging
 import os
 import time
 from collections import deque
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +13,7 @@ from sgieval.endpoints import Endpoint, read_endpoints
 from sgieval.errors import InvalidSubmission, Outage, SetupError
 from sgieval.judge import grades, loop
 from sgieval.judge.docket import Allowance, Docket
+from sgieval.judge.grading import Grading, Row
 from sgieval.judge.jury import unheard
 from sgieval.judge.prompts import MAX_EXHIBIT_CHARS, is_clipped
 from sgieval.judge.spending import Account, cost_of
@@ -32,7 +33,6 @@ from sgieval.tools.toolbox import Toolbox, Workbench
 if TYPE_CHECKING:
     from sgieval.judge.graph import JudgeGraph
 
-Row = Submission | Mapping[str, Any]
 
 _ROWS_PER_SLOT = 8
 """Rows under way for each judge slot, so that rule-decided rows between judged ones leave none idle."""
@@ -67,7 +67,7 @@ class _Process:
         self.graph = once_in_thread(build)
 
 
-class Grader:
+class Grader(Grading):
     """Grades in this process. One Grader may be shared by threads and event loops.
 
     A malformed submission or a failed judge gives a Grade with that status; neither raises.
@@ -100,18 +100,6 @@ class Grader:
         if isinstance(measured, Grade):
             return measured
         return loop.run(self._finish(measured))
-
-    def grade_many(self, submissions: Iterable[Row]) -> list[Grade]:
-        """Grade concurrently. The grades are in the order of the submissions."""
-        return loop.run(self._grade_many(list(submissions)))
-
-    async def agrade(self, submission: Row) -> Grade:
-        """As `grade`, without holding up the caller's event loop."""
-        return await asyncio.wrap_future(loop.submit(self._grade(submission)))
-
-    async def agrade_many(self, submissions: Iterable[Row]) -> list[Grade]:
-        """As `grade_many`, without holding up the caller's event loop."""
-        return await asyncio.wrap_future(loop.submit(self._grade_many(list(submissions))))
 
     @property
     def _process(self) -> _Process:

@@ -43,7 +43,7 @@ def grade_routes(service: Service, gate: Gate, rubrics: Sequence[RubricInfo]) ->
         "/grade",
         response_model=Grade,
         responses=_PENDING | refusals(401, 403, 408, 409, 413, 422, 429, 503),
-        # It calls the gate itself. As a dependency, that would add a tenth to a rule-only grade.
+        # It calls the gate itself. A dependency is one more thing for FastAPI to solve in each request.
         openapi_extra={"requestBody": _request_body(rubrics), "security": [{gate.scheme_name: []}]},
     )
     async def grade(
