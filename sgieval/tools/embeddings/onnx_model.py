@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 import onnxruntime
-from tokenizers import Tokenizer, Truncation
+import tokenizers
 
 from sgieval.tools.embeddings.embedder import Vectors
 
@@ -33,8 +33,8 @@ class OnnxModel:
         weights = next((folder / name for name in _WEIGHTS if (folder / name).is_file()), None)
         if weights is None or not (folder / "tokenizer.json").is_file():
             raise FileNotFoundError("it needs tokenizer.json, and model.onnx or onnx/model.onnx")
-        self._tokenizer = Tokenizer.from_file(folder / "tokenizer.json").compile()
         self._tokens = _config(folder / "sentence_bert_config.json").get("max_seq_length", _DEFAULT_TOKENS)
+        self._encode = _encoder(folder / "tokenizer.json", self._tokens)
         self._takes_first = _config(folder / "1_Pooling/config.json").get("pooling_mode_cls_token", False)
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 3
@@ -44,8 +44,7 @@ class OnnxModel:
         self._inputs = [each.name for each in self._session.get_inputs()]
 
     def __call__(self, texts: Sequence[str]) -> Vectors:
-        clipped, limit = [text[: self._tokens * _CHARS_PER_TOKEN] for text in texts], Truncation(self._tokens)
-        ids = [self._tokenizer.encode(text, padding=None, truncation=limit).ids for text in clipped]
+        ids = [self._encode(text[: self._tokens * _CHARS_PER_TOKEN]) for text in texts]
         vectors: dict[int, Vectors] = {}
         for batch in _batches([len(each) for each in ids]):
             vectors.update(zip(batch, self._run([ids[place] for place in batch]), strict=True))
@@ -64,6 +63,17 @@ class OnnxModel:
                 states[:, 0] if self._takes_first else (states * mask[..., None].astype(np.float32)).sum(1)
             )
         return np.asarray(states, np.float32)
+
+
+def _encoder(file: Path, tokens: int) -> Callable[[str], Sequence[int]]:
+    """transformers, and so every trainer, holds tokenizers below 1, which has another interface."""
+    tokenizer: Any = tokenizers.Tokenizer.from_file(str(file))
+    if tokenizers.__version__.startswith("0."):
+        tokenizer.no_padding()
+        tokenizer.enable_truncation(tokens)
+        return lambda text: tokenizer.encode(text).ids
+    compiled, limit = tokenizer.compile(), tokenizers.Truncation(tokens)
+    return lambda text: compiled.encode(text, padding=None, truncation=limit).ids
 
 
 def open_model(name: str) -> OnnxModel:
