@@ -20,6 +20,10 @@ def answer(response):
     return {"rubric": "answer", "reference": "7", "response": response}
 
 
+def typed(response):
+    return {"rubric": "data_analysis", "reference": {"answer": "red"}, "response": response}
+
+
 def flood(piece, size):
     return piece * (size // len(piece))
 
@@ -48,6 +52,15 @@ CASES = {
     "unclosed actions, 100 KB to 1 MB": (100_000, lambda n: wet(flood("x = <", n))),
     "protocol steps, 20 to 200": (20, lambda n: wet(chain(n, "h"), chain(n, "min"))),
     "unclosed boxes, 100 KB to 1 MB": (100_000, lambda n: answer(flood("\\boxed{", n))),
+    "unclosed JSON answers, 100 KB to 1 MB": (100_000, lambda n: typed(flood('{"answer": [ ', n))),
+    "one long JSON answer, 100 KB to 1 MB": (
+        100_000,
+        lambda n: typed(f'{{"answer": "{flood("a is b (1 ", n)}"}}'),
+    ),
+    "tool calls, 100 KB to 1 MB": (
+        100_000,
+        lambda n: answer(flood("<code>Confidence: </execution_results>", n)) | {"rubric": "hle"},
+    ),
     "second thoughts, 100 KB to 1 MB": (100_000, lambda n: answer(flood("The answer is 3. Wait, no. ", n))),
 }
 
@@ -70,7 +83,7 @@ def main():
     for name, (size, build) in CASES.items():
         small, large = seconds(grader, build, size), seconds(grader, build, size * GROWTH)
         ratios.append(large / small / GROWTH)
-        print(f"{name:36} {small:7.3f} s {large:7.3f} s   time per unit × {ratios[-1]:.2f}")
+        print(f"{name:38} {small:7.3f} s {large:7.3f} s   time per unit × {ratios[-1]:.2f}")
     return max(ratios) > TARGET
 
 

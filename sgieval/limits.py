@@ -3,6 +3,9 @@
 MAX_ROW_BYTES = 64 * 2**20
 """One row of a file, one request body, or one attachment."""
 
+MAX_KEYED_BYTES = 512 * 2**20
+"""A file that is one JSON object, with the rows under their ids. It is read whole."""
+
 MAX_RESPONSE_CHARS = 10_000_000
 """About twenty times the longest output of a current model."""
 
@@ -18,6 +21,8 @@ MAX_ATTACHMENTS = 10_000
 
 MAX_BATCH_ROWS = 100_000
 MAX_BATCH_BYTES = 2**30
+MAX_ROLLOUTS = 4096
+"""In one request for rewards. OpenRLHF sends one."""
 MAX_WAIT_SECONDS = 3600
 MAX_SILENCE_SECONDS = 60
 """In the middle of a request's body."""

@@ -14,9 +14,10 @@ from starlette.requests import ClientDisconnect
 
 from sgieval import limits
 from sgieval.api.queued import Queued
-from sgieval.batch.columns import FIELDS, by_field
+from sgieval.batch.cells import by_field
 from sgieval.batch.sources import text_rows
 from sgieval.errors import InvalidSubmission
+from sgieval.rubrics.intake import COLUMNS
 from sgieval.rubrics.json_text import Shape, read_json
 
 T = TypeVar("T")
@@ -102,7 +103,7 @@ def _parse(data: bytearray) -> object:
 
 def _rows(binary: io.BufferedReader, suffix: str, most: int, exact: bool) -> Iterator[Queued]:
     count = 0
-    for count, (line, row) in enumerate(text_rows(binary, suffix, FIELDS), 1):
+    for count, (line, row) in enumerate(text_rows(binary, suffix, COLUMNS), 1):
         if count > most:
             raise HTTPException(413, f"A batch takes at most {most:,} rows. Split it.")
         if count == 1 and isinstance(row, InvalidSubmission):

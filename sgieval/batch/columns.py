@@ -1,35 +1,27 @@
-"""From a file's row to a submission: column names, the command's options, and attachments by path."""
+"""From a file's row to a submission: the command's options, the row's task, and attachments by path."""
 
 import base64
-import re
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Protocol
 
+from sgieval.batch.cells import NESTED, by_field, has_column
 from sgieval.batch.csv_rows import column_name
+from sgieval.batch.keyed import ID_COLUMNS, identified_rows
+from sgieval.batch.references import References, Task
 from sgieval.batch.sources import Source
 from sgieval.errors import InvalidSubmission, SetupError
 from sgieval.limits import MAX_ROW_BYTES
 from sgieval.rubrics import sgi_rows
 from sgieval.rubrics.catalog import Outline
-from sgieval.rubrics.code_tests import rows as code_rows
-from sgieval.rubrics.fields import read_literal
-from sgieval.rubrics.healthbench import rows as healthbench_rows
-from sgieval.rubrics.intake import to_fields
+from sgieval.rubrics.hle import rows as hle_rows
+from sgieval.rubrics.intake import COLUMNS, reader_of, to_fields
+from sgieval.rubrics.pairing import RESPONSE_COLUMNS, paired
 from sgieval.rubrics.written.files import is_rubric_file, read_rubric_file, read_rubric_option
 from sgieval.schemas import Submission
-
-FIELDS = frozenset(
-    {*Submission.model_fields, *sgi_rows.COLUMNS, *code_rows.COLUMNS, *healthbench_rows.COLUMNS, "model"}
-)
-NESTED = ("reference", "params", "metadata", "logged")
-"""The fields whose keys can be columns of their own, such as `metadata.model`."""
-
-# An object, or a list of quoted strings. An unquoted "[2, 4]" is an interval, not two alternatives.
-_STRUCTURED = re.compile(r"""\{\s*(?:["'][^\n]*?["']\s*:|\}$)|\[\s*["'{]""")
-_name = lru_cache(maxsize=4096)(column_name)
 
 
 class Offer(Protocol):
@@ -48,20 +40,61 @@ class Columns:
     mapping: Mapping[str, str] = field(default_factory=dict)
     """For a field, the column that holds it."""
     params: Mapping[str, object] = field(default_factory=dict)
+    references: References | None = None
 
     @cached_property
     def known(self) -> frozenset[str]:
-        return FIELDS | {_name(column) for column in self.mapping.values()}
+        return COLUMNS | {column_name(column) for column in self.mapping.values()}
+
+    def rows(self, source: Source) -> Iterator[tuple[int, object, float]]:
+        return identified_rows(source, self.known) if self.references else source.rows(self.known)
 
     def submission(self, row: object, source: Source) -> object:
         if not isinstance(row, dict):
             return row
-        row = by_field(row, self.mapping)
+        if not self.references:
+            return self._fields(by_field(row, self.mapping), source.folder, source)
+        task = self.references.find(row)
+        joined = self._joined(task, row)
+        is_the_tasks = any(task.row.get(name) for name in ("attachments", "images", "rubric"))
+        fields = self._fields(joined, (task.source if is_the_tasks else source).folder, source)
+        metadata = fields.get("metadata")
+        self.references.mark(task, str(metadata.get("model") or "") if isinstance(metadata, dict) else "")
+        return fields
+
+    def unanswered(self) -> Iterator[tuple[Task, dict[str, Any]]]:
+        """A row with no response for each missing answer that the benchmark counts as wrong."""
+        if not self.references:
+            return
+        for model, ids in self.references.missing():
+            for task in map(self.references.task, ids):
+                with suppress(InvalidSubmission):
+                    row = self._joined(task, {"response": None, "model": model or None}, is_absent=True)
+                    fields = self._fields(row, task.source.folder, task.source)
+                    if fields.get("rubric") == hle_rows.RUBRIC:
+                        yield task, fields
+
+    def _joined(self, task: Task, row: dict[str, Any], *, is_absent: bool = False) -> dict[str, Any]:
+        """A mapped column is looked for in the task first, unless it is mapped to a part of the response."""
+        pairs = {name: column for name, column in self.mapping.items() if name not in ID_COLUMNS}
+        of_task = {
+            name: column
+            for name, column in pairs.items()
+            if name not in RESPONSE_COLUMNS and has_column(task.row, column)
+        }
+        of_row = {} if is_absent else {name: column for name, column in pairs.items() if name not in of_task}
+        given = by_field(row, of_row) | ({"rubric": self.rubric} if self.rubric else {})
+        asked = {**by_field(task.row, of_task), "id": task.id}
+        is_exam = asked.get("reference") is None and asked.get("answer") is not None
+        return paired(asked, given, default_rubric=hle_rows.RUBRIC if is_exam else None)
+
+    def _fields(self, row: dict[str, Any], folder: Path, source: Source) -> dict[str, Any]:
+        """`folder` is where the row's paths start."""
         if self.rubric:
             row["rubric"] = self.rubric
         elif isinstance(named := row.get("rubric"), str) and is_rubric_file(named):
-            row["rubric"] = read_rubric_file(source.folder / named.replace("\\", "/"))
-        model = source.model if sgi_rows.sgi_task(row) else None
+            row["rubric"] = read_rubric_file(folder / named.replace("\\", "/"))
+        model = source.model if reader_of(row) is sgi_rows.to_fields else None
         fields = to_fields(row)
         if (self.model or model) and isinstance(metadata := fields.get("metadata", {}), dict):
             fields["metadata"] = {**metadata, "model": self.model or metadata.get("model") or model}
@@ -74,38 +107,23 @@ class Columns:
             fields["params"] = own | {name: value for name, value in self.params.items() if name in taken}
         if listed := fields.get("attachments"):
             listed = listed if isinstance(listed, list) else [listed]
-            fields["attachments"] = [_load(item, number, source.folder) for number, item in enumerate(listed)]
+            fields["attachments"] = [_load(item, number, folder) for number, item in enumerate(listed)]
         return fields
 
 
-def by_field(row: dict[str, Any], mapping: Mapping[str, str]) -> dict[str, Any]:
-    """The row with its columns as people name them, and its cells as tables hold them, made into fields."""
-    named = {_name(column): value for column, value in row.items()}
-    named |= {column: row[column] for column in row.keys() & FIELDS}
-    for target, column in mapping.items():
-        try:
-            named[target] = _look_up(row, column)
-        except LookupError:
-            problem = f"there is no column {column!r}. The row has: {', '.join(row):.300}"
-            raise InvalidSubmission(target, problem) from None
-    for name in (*NESTED, "attachments", "rubric"):
-        if isinstance(cell := named.get(name), str) and _STRUCTURED.match(cell):
-            named[name] = read_literal(cell)
-    for column in [column for column in named if "." in column]:
-        name, _, key = column.partition(".")
-        if name in NESTED and (value := named.pop(column)) is not None:
-            outer = named.get(name) or {}
-            named[name] = {**outer, key: value} if isinstance(outer, dict) else outer
-    return named
-
-
 def read_options(
-    catalog: Offer, *, rubric: str | None, model: str | None, mapping: list[str], params: list[str]
+    catalog: Offer,
+    *,
+    rubric: str | None,
+    model: str | None,
+    mapping: list[str],
+    params: list[str],
+    references: list[str],
 ) -> Columns:
     """The command's options, checked before any row is read."""
     fields, options = _pairs("--map", mapping), _pairs("--param", params)
     for name in fields:
-        if name not in FIELDS and name.partition(".")[0] not in NESTED:
+        if name not in COLUMNS and name.partition(".")[0] not in NESTED:
             raise SetupError(
                 f"--map: {name!r} is not a field. Use one of: {', '.join(Submission.model_fields)}"
             )
@@ -116,7 +134,12 @@ def read_options(
         if unknown := options.keys() - known:
             raise SetupError(f"--param: {min(unknown)!r} is unknown. Use one of: {', '.join(sorted(known))}")
     chosen = catalog.outline(chosen).name if isinstance(chosen, str) else chosen
-    return Columns(catalog=catalog, rubric=chosen, model=model, mapping=fields, params=options)
+    columns = Columns(catalog=catalog, rubric=chosen, model=model, mapping=fields, params=options)
+    if not references:
+        return columns
+    return replace(
+        columns, references=References(references, columns.known, fields.get("id") or fields.get("idx"))
+    )
 
 
 def _pairs(option: str, texts: list[str]) -> dict[str, str]:
@@ -124,21 +147,7 @@ def _pairs(option: str, texts: list[str]) -> dict[str, str]:
     for name, _, value in pairs:
         if not name or not value:
             raise SetupError(f"{option} takes two names joined by =, not {name or value!r}.")
-    return {_name(name): value.strip() for name, _, value in pairs}
-
-
-def _look_up(row: dict[str, Any], column: str) -> object:
-    """A column in any case, or a path into nested values such as `output.choices.0.text`."""
-    if column in row:
-        return row[column]
-    if found := [value for name, value in row.items() if _name(name) == _name(column)]:
-        return found[0]
-    value: Any = row
-    for key in column.split("."):
-        if not isinstance(value, dict) and not (isinstance(value, list) and key.isdigit()):
-            raise LookupError(column)
-        value = value[key] if isinstance(value, dict) else value[int(key)]
-    return value
+    return {column_name(name): value.strip() for name, _, value in pairs}
 
 
 def _load(attachment: object, number: int, folder: Path) -> object:

@@ -21,34 +21,34 @@ _BETWEEN_ROWS = re.compile(r"(?:[\s,\ufeff\x1a]|```\w*|(?://|#)[^\n]*\n)*+")
 _FIRST_KEY = re.compile(r'\{\s*"[^"\n]{0,100}"')
 
 
-def too_large() -> InvalidSubmission:
-    return InvalidSubmission(None, f"the row is larger than {MAX_ROW_BYTES // 2**20} MiB")
+def too_large(most: int = MAX_ROW_BYTES) -> InvalidSubmission:
+    return InvalidSubmission(None, f"the row is larger than {most // 2**20} MiB")
 
 
-def json_lines(stream: TextIO, head: str) -> Rows:
+def json_lines(stream: TextIO, head: str, most: int) -> Rows:
     """`head` is what has been read already: lines with no row, and the start of the first row."""
     start = head.rstrip("\n").rfind("\n") + 1
     number, line = head.count("\n", 0, start), head[start:]
-    line += "" if line.endswith("\n") else stream.readline(MAX_ROW_BYTES + 1)
+    line += "" if line.endswith("\n") else stream.readline(most + 1)
     while line:
         number += 1
-        if len(line) > MAX_ROW_BYTES:
+        if len(line) > most:
             while line and not line.endswith("\n"):
                 line = stream.readline(_CHUNK)
-            yield number, too_large()
+            yield number, too_large(most)
         elif (text := line.strip(_BLANK)) and not text.startswith(REMARKS):
             try:
                 yield number, read_json(text.removesuffix(","))
             except InvalidSubmission as error:
                 yield number, error
-        line = stream.readline(MAX_ROW_BYTES + 1)
+        line = stream.readline(most + 1)
 
 
 class JsonDocument:
     """An array, or indented objects. After a broken row it picks up at the next one that starts alike."""
 
-    def __init__(self, stream: TextIO, head: str) -> None:
-        self._stream, self._text = stream, head
+    def __init__(self, stream: TextIO, head: str, most: int) -> None:
+        self._stream, self._text, self._most = stream, head, most
         self._at, self._line = 0, 1
         self._stream_has_more = True
 
@@ -93,8 +93,9 @@ class JsonDocument:
                 if following := self._following_row(gap, error):
                     self._advance(following)
                     return not_json(error), True
-                if len(self._text) - self._at > MAX_ROW_BYTES:
-                    return InvalidSubmission(None, f"{too_large()} or broken, and the rest is unread"), False
+                if len(self._text) - self._at > self._most:
+                    problem = f"{too_large(self._most)} or broken, and the rest is unread"
+                    return InvalidSubmission(None, problem), False
                 if not self._read():
                     return not_json(error), False
             else:

@@ -84,9 +84,12 @@ def _start_all(
     def rows() -> Iterator[object]:
         for place, source in enumerate(sources):
             before, total = sum(sizes[:place]), sum(sizes)
-            for line, row, share in source.rows(columns.known):
+            for line, row, share in columns.rows(source):
                 places.append((source, line, (before + share * sizes[place]) / total))
                 yield _submission(row, source, columns)
+        for task, fields in columns.unanswered():
+            places.append((task.source, task.line, 1))
+            yield fields
 
     for outcome, kept in grader.start_all(rows(), output):
         yield _Started(outcome, kept, *places.popleft())

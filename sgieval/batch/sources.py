@@ -5,7 +5,7 @@ import json
 import os
 import re
 import sys
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO, Self, TextIO
@@ -13,6 +13,7 @@ from typing import BinaryIO, Self, TextIO
 from sgieval.batch.csv_rows import csv_rows
 from sgieval.batch.json_rows import REMARKS, JsonDocument, Rows, json_lines
 from sgieval.errors import InvalidSubmission, SetupError
+from sgieval.limits import MAX_ROW_BYTES
 
 _PARQUET = b"PAR1"
 _HEAD_CHARS = 2**16
@@ -64,21 +65,23 @@ class Source:
         own = self.path.stat() if self.path else os.fstat(sys.stdin.fileno())
         return path.is_file() and os.path.samestat(own, path.stat())
 
-    def rows(self, known_columns: Collection[str]) -> Iterator[tuple[int, object, float]]:
+    def rows(
+        self, known_columns: Collection[str], most: int = MAX_ROW_BYTES
+    ) -> Iterator[tuple[int, object, float]]:
         """Each row with its line and the share of the file read so far. The content tells the format."""
-        size = self.size
+        size, suffix = self.size, self.path.suffix.lower() if self.path else ""
         with open(self.path or sys.stdin.fileno(), "rb", closefd=bool(self.path)) as binary:
             if binary.peek(4)[:4] == _PARQUET:
                 yield from _parquet_rows(binary if size else io.BytesIO(binary.read()))
             else:
-                for line, row in text_rows(
-                    binary, self.path.suffix.lower() if self.path else "", known_columns
-                ):
+                for line, row in text_rows(binary, suffix, known_columns, most):
                     yield line, row, binary.tell() / size if size else 0
 
 
-def text_rows(binary: io.BufferedReader, suffix: str, known_columns: Collection[str]) -> Rows:
-    """`suffix` is that of the file's name, and settles what its content leaves open."""
+def text_rows(
+    binary: io.BufferedReader, suffix: str, known_columns: Collection[str], most: int = MAX_ROW_BYTES
+) -> Rows:
+    """`suffix` is that of the file's name, and settles what its content leaves open. `most` limits a row."""
     start = binary.peek(4)[:4]
     if other := next((kind for mark, kind in _OTHER_FORMATS.items() if start.startswith(mark)), None):
         yield 1, InvalidSubmission(None, f"the file is {other}")
@@ -86,13 +89,13 @@ def text_rows(binary: io.BufferedReader, suffix: str, known_columns: Collection[
     text = io.TextIOWrapper(binary, json.detect_encoding(start), errors="surrogateescape")
     line = 0
     try:
-        for line, row in _decoded_rows(text, suffix, known_columns):
+        for line, row in _decoded_rows(text, suffix, known_columns, most):
             yield line, row
     except UnicodeError:
         yield line + 1, InvalidSubmission(None, "the rest is not text. Save the file as UTF-8")
 
 
-def _decoded_rows(stream: TextIO, suffix: str, known_columns: Collection[str]) -> Rows:
+def _decoded_rows(stream: TextIO, suffix: str, known_columns: Collection[str], most: int) -> Rows:
     early, first = io.StringIO(newline=""), ""
     while (not first or first.startswith(REMARKS)) and (line := stream.readline(_HEAD_CHARS)):
         early.write(line)
@@ -104,7 +107,9 @@ def _decoded_rows(stream: TextIO, suffix: str, known_columns: Collection[str]) -
         return csv_rows(stream, head, known_columns)
     spans_lines = first == "{" or (suffix == ".json" and first[0] == "{" and not first.endswith("}"))
     is_array = first[0] == "[" and (suffix != ".jsonl" or re.match(r"\[\s*(?:$|[{\]])", first))
-    return iter(JsonDocument(stream, head)) if is_array or spans_lines else json_lines(stream, head)
+    return (
+        iter(JsonDocument(stream, head, most)) if is_array or spans_lines else json_lines(stream, head, most)
+    )
 
 
 def _parquet_rows(binary: BinaryIO) -> Iterator[tuple[int, object, float]]:
@@ -117,12 +122,12 @@ def _parquet_rows(binary: BinaryIO) -> Iterator[tuple[int, object, float]]:
         for batch in table.iter_batches(_PARQUET_BATCH_ROWS):
             for row in batch.to_pylist(maps_as_pydicts="lossy"):
                 number += 1
-                yield number, _without_padding(row), number / table.metadata.num_rows
+                yield number, without_padding(row), number / table.metadata.num_rows
     except (pyarrow.ArrowException, OSError) as error:
         yield number + 1, InvalidSubmission(None, f"the Parquet file is broken from here on: {error}"), 1
 
 
-def _without_padding(row: dict[str, object]) -> dict[str, object]:
+def without_padding(row: Mapping[str, object]) -> dict[str, object]:
     """Parquet gives every row's struct the keys of all rows, with nulls."""
     return {
         name: {key: item for key, item in value.items() if item is not None}

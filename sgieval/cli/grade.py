@@ -17,6 +17,10 @@ def grade(
         Path | None,
         typer.Option("--output", "-o", metavar="OUT", help="Where the grades go. Run again to resume."),
     ] = None,
+    references: Annotated[
+        list[str] | None,
+        typer.Option(metavar="FILE", help="Join the rows by id to the questions in this file or folder."),
+    ] = None,
     rubric: Annotated[
         str | None,
         typer.Option(
@@ -43,7 +47,7 @@ def grade(
         bool, typer.Option("--dry-run", help="Check the rows and estimate the cost. Call and write nothing.")
     ] = False,
 ) -> None:
-    """Grade files of submissions or SGI-Bench logs, one JSON line a row.
+    """Grade files of submissions or a benchmark's results, one JSON line a row.
 
     Exits with 1 if any row is an error or invalid, and with 2 for a wrong call.
     """
@@ -55,7 +59,12 @@ def grade(
     from sgieval.cli.grading import estimate_files, grade_files
 
     columns_for = partial(
-        read_options, rubric=rubric, model=model, mapping=mapping or [], params=params or []
+        read_options,
+        rubric=rubric,
+        model=model,
+        mapping=mapping or [],
+        params=params or [],
+        references=references or [],
     )
     destination = None if str(output) == "-" else output
     with explaining_wrong_calls():

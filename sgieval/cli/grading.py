@@ -13,6 +13,7 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from sgieval.batch.columns import Columns
 from sgieval.batch.grader import BatchGrader
 from sgieval.batch.output import Output, open_output
+from sgieval.batch.references import References
 from sgieval.batch.runner import Starter, run
 from sgieval.batch.sources import Source
 from sgieval.cli.exits import INTERRUPTED, SOME_ROWS_FAILED
@@ -20,12 +21,15 @@ from sgieval.errors import Outage
 from sgieval.report.summary import Summary
 from sgieval.report.terminal import plural, printable, problems, render
 
+_IDS_SHOWN = 50
+
 _console = Console(stderr=True, highlight=False)
 
 
 def grade_files(grader: Starter, sources: Sequence[Source], columns: Columns, path: Path | None) -> int:
+    inputs = [*sources, *(columns.references.sources if columns.references else ())]
     try:
-        with open_output(path, sources) if path else nullcontext(Output(sys.stdout.buffer)) as output:
+        with open_output(path, inputs) if path else nullcontext(Output(sys.stdout.buffer)) as output:
             try:
                 summary, halt = _follow(grader, sources, columns, output)
             except BaseException:
@@ -39,6 +43,7 @@ def grade_files(grader: Starter, sources: Sequence[Source], columns: Columns, pa
         _abandon(f"Error: {error}. Mend that, and run the same command to go on.", SOME_ROWS_FAILED)
 
     _console.print(render(summary))
+    _name_unmatched(columns.references)
     usage = summary.usage
     _say(
         plural(summary.count(), "grade")
@@ -59,7 +64,7 @@ def grade_files(grader: Starter, sources: Sequence[Source], columns: Columns, pa
         _say(f"A judge model would complete {plural(partial, 'partial grade')}: set SGIEVAL_JUDGES.")
     if halt:
         _say("Judging stopped early. What is done is kept; run the same command again for the rest.", "red")
-    return SOME_ROWS_FAILED if halt or summary.count("error", "invalid") else 0
+    return SOME_ROWS_FAILED if halt or summary.count("error", "invalid") or summary.has_refusal else 0
 
 
 def estimate_files(grader: BatchGrader, sources: Sequence[Source], columns: Columns) -> int:
@@ -69,6 +74,7 @@ def estimate_files(grader: BatchGrader, sources: Sequence[Source], columns: Colu
         _abandon("Interrupted.", INTERRUPTED)
     for problem in problems(summary):
         _console.print(problem, soft_wrap=True)
+    _name_unmatched(columns.references)
     usage, failed = summary.usage, summary.count("error", "invalid")
     _say(
         f"{plural(summary.count(), 'row')}: {summary.count('graded'):,} scored by rules, "
@@ -106,6 +112,20 @@ def _follow(
             if not halt and (halt := grader.halted()):
                 _say(f"Stopping: {halt}\nRows that rules or the cache can decide are still graded.", "red")
     return summary, halt
+
+
+def _name_unmatched(references: References | None) -> None:
+    if not references:
+        return
+    if references.unknown:
+        _say(f"Unknown to the references: {_listed(list(references.unknown))}.", "red")
+    for model, ids in references.missing():
+        _say(f"Missing{f' for {model}' if model else ''}, with no response: {_listed(ids)}.", "yellow")
+
+
+def _listed(ids: Sequence[str]) -> str:
+    rest = len(ids) - _IDS_SHOWN
+    return ", ".join(each[:100] for each in ids[:_IDS_SHOWN]) + f" and {rest:,} more" * (rest > 0)
 
 
 def _say(text: str, style: str = "") -> None:

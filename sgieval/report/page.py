@@ -5,6 +5,7 @@ from textwrap import shorten
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from sgieval.report.leaderboard import boards
 from sgieval.report.summary import Summary
 from sgieval.report.terminal import lines
 from sgieval.schemas import Grade
@@ -45,4 +46,6 @@ class Page:
 
     def html(self) -> str:
         groups = [(*names, list(lines(figures))) for names, figures in sorted(self.summary.groups.items())]
-        return _templates.get_template("page.html").render(page=self, groups=groups, policy=CONTENT_POLICY)
+        return _templates.get_template("page.html").render(
+            page=self, groups=groups, boards=boards(self.summary), policy=CONTENT_POLICY
+        )

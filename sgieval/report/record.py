@@ -5,7 +5,9 @@ from typing import get_args
 
 from pydantic import BaseModel, Field
 
+from sgieval.report.leaderboard import Board, boards
 from sgieval.report.summary import Summary
+from sgieval.rubrics.figures import Figure
 from sgieval.schemas import Status, Usage
 
 
@@ -22,13 +24,16 @@ class Group(BaseModel):
         description="The mean of all rows, if the rest had 0 and if they had 1."
     )
     pass_at_k: dict[str, float]
-    official: dict[str, float | None]
+    official: dict[str, float | None] = Field(description="The plain mean of each official metric.")
     flags: dict[str, int]
+    figures: list[Figure] = Field(default=[], description="What the rubric makes of the whole set.")
+    refusal: str | None = Field(default=None, description="Why it gives no figures.")
 
 
 class SummaryRecord(BaseModel):
     statuses: dict[str, int]
     groups: list[Group] | None = Field(default=None, description="Null while rows are being graded.")
+    leaderboards: list[Board] = []
     usage: Usage | None = Field(default=None, description="Null while rows are being graded.")
 
 
@@ -49,8 +54,12 @@ def to_record(summary: Summary) -> SummaryRecord:
             pass_at_k={str(k): rate for k, (rate, _) in figures.pass_at_k.items()},
             official={name: mean for name, (mean, _) in figures.official.items()},
             flags=figures.flags,
+            figures=list(figures.own.figures),
+            refusal=figures.own.refusal or None,
         )
         for (rubric, model), figures in sorted(summary.groups.items())
     ]
     statuses = {status: summary.count(status) for status in get_args(Status)}
-    return SummaryRecord(statuses=statuses, groups=groups, usage=summary.usage)
+    return SummaryRecord(
+        statuses=statuses, groups=groups, leaderboards=list(boards(summary)), usage=summary.usage
+    )

@@ -1,12 +1,35 @@
 """The figures of a run, gathered one grade at a time."""
 
-from collections import Counter, defaultdict
-from dataclasses import dataclass, field
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
 
+from sgieval.errors import InvalidSubmission, Outage
 from sgieval.report.statistics import Samples, interval, pass_at
+from sgieval.rubrics.figures import Figure, Outcome
+from sgieval.rubrics.registry import find_rubric
+from sgieval.rubrics.rubric import Rubric
+from sgieval.rubrics.written.rubric import is_written
 from sgieval.schemas import Grade, Usage
 
 _MAX_PROBLEMS = 5
+
+
+@dataclass(frozen=True, kw_only=True)
+class OwnFigures:
+    """What a rubric makes of a whole set."""
+
+    figures: Sequence[Figure] = ()
+    refusal: str = ""
+
+
+def _checked(figure: Figure) -> Figure:
+    if not all(map(math.isfinite, [figure.value or 0, *(figure.interval or ())])):
+        return replace(figure, value=None, interval=None)
+    return figure
 
 
 @dataclass
@@ -21,8 +44,15 @@ class Figures:
     juried: int = 0
     """Criteria on which at least two jurors voted."""
     _agreement: float = 0
+    rubric: Rubric[Any, Any] | None = None
+    """Unless it is a written one, or this machine lacks it."""
+    _outcomes: list[Outcome] = field(default_factory=list)
 
     def add(self, grade: Grade) -> None:
+        if is_written(grade.rubric_version):  # It only has the name of a registered rubric.
+            self.rubric = None
+        if self.rubric and self.rubric.figures:
+            self._outcomes.append(Outcome.of(grade))
         self.statuses[grade.status] += 1
         self.flags.update(grade.flags)
         for criterion in grade.criteria:
@@ -58,7 +88,21 @@ class Figures:
 
     @property
     def interval(self) -> tuple[float, float] | None:
-        return interval(self._questions.values(), binary=self._binary)
+        return interval(self._questions.values(), binary=self._binary) if self._are_samples else None
+
+    @property
+    def _are_samples(self) -> bool:
+        return self.rubric is None or self.rubric.repeats_are_samples
+
+    @cached_property
+    def own(self) -> OwnFigures:
+        """To be read once all grades are added."""
+        if not (self.rubric and self.rubric.figures):
+            return OwnFigures()
+        try:
+            return OwnFigures(figures=[_checked(figure) for figure in self.rubric.figures(self._outcomes)])
+        except Exception as error:  # A fault in another package must not cost the rest of the summary.
+            return OwnFigures(refusal=str(error) if type(error) is ValueError else f"they failed: {error!r}")
 
     @property
     def bounds(self) -> tuple[float, float]:
@@ -77,7 +121,7 @@ class Figures:
     def pass_at_k(self) -> dict[int, tuple[float, int]]:
         """For each k, the rate and how many questions have k samples. Empty unless some have several."""
         most = max((count for count, _ in self._questions.values()), default=0)
-        if not self._binary or most < 2:
+        if not self._binary or most < 2 or not self._are_samples:
             return {}
         rates = {}
         for k in sorted({most, *(k for k in (1, 2, 5, 10, 100) if k < most)}):
@@ -88,7 +132,7 @@ class Figures:
 
 @dataclass
 class Summary:
-    groups: dict[tuple[str, str], Figures] = field(default_factory=lambda: defaultdict(Figures))
+    groups: dict[tuple[str, str], Figures] = field(default_factory=dict)
     """By rubric and model."""
     usage: Usage = field(default_factory=Usage)
     """Of this run alone."""
@@ -99,7 +143,10 @@ class Summary:
     unlisted_problems: int = 0
 
     def add(self, grade: Grade, *, kept: bool = False) -> None:
-        self.groups[grade.rubric or "", str(grade.metadata.get("model") or "")].add(grade)
+        group = grade.rubric or "", str(grade.metadata.get("model") or "")
+        if group not in self.groups:
+            self.groups[group] = Figures(rubric=_registered(group[0]))
+        self.groups[group].add(grade)
         self.notes.update(grade.provenance.notes)
         self.kept += kept
         if grade.usage.model_calls and not kept:
@@ -118,3 +165,14 @@ class Summary:
             for status, count in figures.statuses.items()
             if not statuses or status in statuses
         )
+
+    @property
+    def has_refusal(self) -> bool:
+        return any(figures.own.refusal for figures in self.groups.values())
+
+
+def _registered(name: str) -> Rubric[Any, Any] | None:
+    try:
+        return find_rubric(name)
+    except (InvalidSubmission, Outage):
+        return None

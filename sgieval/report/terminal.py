@@ -2,13 +2,17 @@
 
 import re
 from collections.abc import Iterator
+from itertools import groupby
+from operator import attrgetter
 
 from rich.console import Group, RenderableType
 from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
+from sgieval.report.leaderboard import Board, boards
 from sgieval.report.summary import Figures, Summary
+from sgieval.rubrics.figures import Figure
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f]")
 
@@ -27,7 +31,22 @@ def render(summary: Summary) -> RenderableType:
             table.add_row(label, printable(text))
         title = printable((rubric or "no rubric") + (f" · {model}" if model else ""), "bold")
         parts += [title, Padding.indent(table, 2)]
+    for board in boards(summary):
+        parts += [Text(), Text(board.name, "bold"), Padding.indent(_standings(board), 2)]
+        parts += [Padding.indent(printable(note, "yellow"), 2) for note in board.all_notes()]
     return Group(*parts, Text(), *problems(summary))
+
+
+def _standings(board: Board) -> Table:
+    table, (headings, *rows) = Table.grid(padding=(0, 2)), board.table()
+    table.add_column(overflow="fold")
+    table.add_column(style="dim", no_wrap=True)
+    for _ in headings[2:]:
+        table.add_column(justify="right", no_wrap=True)
+    table.add_row(*headings, style="dim")
+    for row in rows:
+        table.add_row(*map(printable, row))
+    return table
 
 
 def problems(summary: Summary) -> Iterator[Text]:
@@ -61,9 +80,21 @@ def lines(figures: Figures) -> Iterator[tuple[str, str]]:
             "pass@k",
             ", ".join(f"@{k} {rate:.3f}{_of(n, questions, 'question')}" for k, (rate, n) in rates.items()),
         )
-    for place, (name, (value, count)) in enumerate(figures.official.items()):
-        shown = "none" if value is None else f"{value:.3f}{_of(count, figures.rows, 'row')}"
-        yield "" if place else "official", f"{name} {shown}"
+    own = figures.own.figures
+    replaced = {figure.name for figure in own if figure.official}
+    means = [
+        f"{name} none" if value is None else f"{name} {value:.3f}{_of(count, figures.rows, 'row')}"
+        for name, (value, count) in figures.official.items()
+        if name not in replaced and not figures.own.refusal
+    ]
+    whole = [figure for figure in own if not figure.subset]
+    texts = [_worded(figure) for figure in whole if not figure.official]
+    for subset, part in groupby((figure for figure in own if figure.subset), attrgetter("subset")):
+        texts += [f"{subset}:", *(f"  {'official ' * figure.official}{_worded(figure)}" for figure in part)]
+    yield from _under("official", [*means, *(_worded(figure) for figure in whole if figure.official)])
+    yield from _under("figures", texts)
+    if figures.own.refusal:
+        yield "figures", f"none: {figures.own.refusal}"
     yield (
         "rows",
         ", ".join(f"{figures.statuses[name]:,} {name}" for name in ("graded", "partial", "error", "invalid")),
@@ -73,6 +104,23 @@ def lines(figures: Figures) -> Iterator[tuple[str, str]]:
         yield "jury", f"agreement {figures.agreement:.3f} over {criteria}"
     if figures.flags:
         yield "flags", ", ".join(f"{count:,} {flag}" for flag, count in figures.flags.most_common())
+
+
+def _under(label: str, texts: list[str]) -> Iterator[tuple[str, str]]:
+    return (("" if place else label, text) for place, text in enumerate(texts))
+
+
+def _worded(figure: Figure) -> str:
+    def number(value: float | None) -> str:
+        if value is None:
+            return "none"
+        return format(value, ".1f" if figure.unit else "," if isinstance(value, int) else ".3f")
+
+    remarks = [figure.note]
+    if figure.interval:
+        remarks.insert(0, f"95% interval {' to '.join(map(number, figure.interval))}")
+    text = f"{figure.name} {number(figure.value)}{figure.unit * (figure.value is not None)}"
+    return text + f"  ({'; '.join(filter(None, remarks))})" * any(remarks)
 
 
 def _of(count: int, whole: int, noun: str) -> str:

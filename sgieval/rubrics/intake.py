@@ -1,27 +1,53 @@
 """From a row as it arrives to a Submission."""
 
 import difflib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from sgieval.errors import InvalidSubmission
-from sgieval.rubrics.code_tests.rows import from_code_row, is_code_row
-from sgieval.rubrics.healthbench.rows import from_healthbench_row, is_healthbench_row
+from sgieval.rubrics import sgi_rows
+from sgieval.rubrics.code_tests import rows as code_rows
+from sgieval.rubrics.data_analysis import rows as gym_rows
+from sgieval.rubrics.healthbench import rows as healthbench_rows
+from sgieval.rubrics.hle import rows as hle_rows
 from sgieval.rubrics.json_text import as_json
+from sgieval.rubrics.plan_choice import rows as scipivot_rows
 from sgieval.rubrics.registry import rubric_names
-from sgieval.rubrics.sgi_rows import from_sgi_row, sgi_task
 from sgieval.rubrics.validation import validate
 from sgieval.rubrics.written.files import read_rubric_file
 from sgieval.schemas import Submission
 
+
+class Format(Protocol):
+    """A module that reads one benchmark's rows."""
+
+    COLUMNS: frozenset[str]
+
+    def recognises(self, row: Mapping[str, Any]) -> bool: ...
+
+    def to_fields(self, row: Mapping[str, Any]) -> dict[str, Any]: ...
+
+
+# SciPIvot's rows have `options` too, so they come before SGI-Bench's.
+_FORMATS: tuple[Format, ...] = (code_rows, healthbench_rows, scipivot_rows, sgi_rows, gym_rows, hle_rows)
+
+COLUMNS = frozenset({*Submission.model_fields, "model"}).union(*(each.COLUMNS for each in _FORMATS))
+
 _TYPO_SIMILARITY = 0.86
 """Catches "parms" and "refrence", and lets "question_id" and "response_ms" through."""
 _REQUIRED = {
-    "rubric": "is missing. Add it or, for a file, pass --rubric. Use one of: {rubrics}",
+    "rubric": "is missing. Add it or, for a file, pass --rubric or --references. Use one of: {rubrics}",
     "response": "is missing. In a file where it has another name, pass --map response=COLUMN",
 }
+
+
+def reader_of(row: Mapping[str, Any]) -> Callable[[Mapping[str, Any]], dict[str, Any]] | None:
+    """What makes fields of this row, if it is in a benchmark's own format."""
+    if row.get("reference") is not None:
+        return None
+    return next((each.to_fields for each in _FORMATS if each.recognises(row)), None)
 
 
 def to_fields(row: object) -> dict[str, Any]:
@@ -30,12 +56,8 @@ def to_fields(row: object) -> dict[str, Any]:
         raise InvalidSubmission(
             None, f"a submission is an object with a rubric and a response, not {row!r:.40}"
         )
-    if is_code_row(row):
-        fields = from_code_row(row)
-    elif is_healthbench_row(row):
-        fields = from_healthbench_row(row)
-    elif task := sgi_task(row):
-        fields = from_sgi_row(row, task)
+    if read := reader_of(row):
+        fields = read(row)
     else:
         known = Submission.model_fields
         fields = {

@@ -3,7 +3,9 @@
 import json
 import math
 import re
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from itertools import accumulate
 from typing import Any
 
@@ -17,6 +19,10 @@ DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
 """It takes raw tabs in strings, and NaN for a missing value."""
 
 _OBJECT_TOKEN = re.compile(r'"(?:[^"\\\n]|\\.)*+"?|[{}]')
+_VALUE = re.compile(
+    r"""(?:"((?:[^"\\]|\\.)*+)"|'((?:[^'\\]|\\.)*+)'|\[([^][]*+)]|(\{[^{}]*+})|((?:[^,}\n"]|,(?=\d))++))""",
+    re.DOTALL,
+)
 _UNDECODED = re.compile("[\udc80-\udcff]")
 _NO_BRACKET = re.compile(r"[^\[\]{}]+")
 _STEPS = {"[": 1, "{": 1, "]": -1, "}": -1}
@@ -93,6 +99,20 @@ def as_json(value: Any, field: str, depth: int = 0) -> Any:
         return [as_json(item, field, depth + 1) for item in value]
     unpack: Callable[[], Any] | None = getattr(value, "tolist", None)  # NumPy's arrays and scalars.
     return as_json(unpack(), field, depth + 1) if unpack else str(value)
+
+
+def last_value(text: str, key: str) -> str | None:
+    """The last value of a key in the JSON, whole or broken, that a reply holds. A number stays as written."""
+    opening = re.compile(rf"""(?i)(?:(["']){key}\1|{{\s{{0,9}}{key})\s{{0,9}}:\s*""")
+    if not (found := deque(opening.finditer(text), maxlen=1)):
+        return None
+    value = _VALUE.match(text, found[0].end())
+    if not value:
+        return None
+    with suppress(ValueError):
+        if value[1] is not None:
+            return encodable(DECODER.decode(value[0]))
+    return value[value.lastindex or 0].strip()
 
 
 def objects_in(text: str) -> Iterator[tuple[int, int]]:

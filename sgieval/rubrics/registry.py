@@ -11,22 +11,28 @@ _GROUP = "sgieval.rubrics"
 _BUILT_IN = {
     "answer": "sgieval.rubrics.answer.rubric:ANSWER",
     "code_tests": "sgieval.rubrics.code_tests.rubric:CODE_TESTS",
+    "data_analysis": "sgieval.rubrics.data_analysis.rubric:DATA_ANALYSIS",
     "dry_experiment": "sgieval.rubrics.dry_experiment.rubric:DRY_EXPERIMENT",
     "deep_research": "sgieval.rubrics.deep_research.rubric:DEEP_RESEARCH",
     "experimental_reasoning": "sgieval.rubrics.experimental_reasoning.rubric:EXPERIMENTAL_REASONING",
     "healthbench": "sgieval.rubrics.healthbench.rubric:HEALTHBENCH",
+    "hle": "sgieval.rubrics.hle.rubric:HLE",
     "idea_generation": "sgieval.rubrics.idea_generation.rubric:IDEA_GENERATION",
     "novelty": "sgieval.rubrics.novelty.rubric:NOVELTY",
     "pairwise": "sgieval.rubrics.pairwise.rubric:PAIRWISE",
+    "plan_choice": "sgieval.rubrics.plan_choice.rubric:PLAN_CHOICE",
     "wet_experiment": "sgieval.rubrics.wet_experiment.rubric:WET_EXPERIMENT",
 }
+_YIELDING = {"data_analysis", "hle", "plan_choice"}
+"""A package may have had one of these names first, and keeps it."""
 
 
 @cache
 def _entries() -> dict[str, EntryPoint]:
     # Built-in names win, so that installing a package cannot change their scores.
     installed = {entry.name: entry for entry in entry_points(group=_GROUP)}
-    return installed | {name: EntryPoint(name, place, _GROUP) for name, place in _BUILT_IN.items()}
+    built_in = {name: EntryPoint(name, place, _GROUP) for name, place in _BUILT_IN.items()}
+    return installed | built_in | {name: installed[name] for name in _YIELDING & installed.keys()}
 
 
 def rubric_names() -> list[str]:
@@ -34,7 +40,7 @@ def rubric_names() -> list[str]:
 
 
 def is_built_in(name: object) -> bool:
-    return isinstance(name, str) and name in _BUILT_IN
+    return isinstance(name, str) and name in _BUILT_IN and _entries()[name].value == _BUILT_IN[name]
 
 
 @cache

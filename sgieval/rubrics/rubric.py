@@ -1,6 +1,6 @@
 """What a rubric is: it measures what rules can, and says what is left for a judge."""
 
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.resources import files
@@ -8,6 +8,7 @@ from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from sgieval.rubrics.figures import Figure, Leaderboard, Outcome
 from sgieval.rubrics.images import Image
 from sgieval.rubrics.scales import Scale
 from sgieval.schemas import Criterion, Submission
@@ -112,6 +113,11 @@ class Rubric(Generic[ReferenceT, ParamsT]):
     params: type[ParamsT]
     example: Mapping[str, Any]
     measure: Callable[[Case[ReferenceT, ParamsT]], Measurement | Trial]
+    figures: Callable[[Sequence[Outcome]], Iterable[Figure]] | None = None
+    """Of one model's grades, in input order. It refuses a set by raising ValueError with the reason."""
+    repeats_are_samples: bool = True
+    """If rows of one question differ by design, pass@k and the interval of their mean say nothing."""
+    leaderboard: Leaderboard | None = None
 
 
 @cache

@@ -33,6 +33,9 @@ _MARKS = {
     "core_idea": "idea_generation",
 }
 
+ANSWERED = frozenset({*_RESPONSES, *_LOGGED})
+"""The columns that the answer step adds."""
+
 COLUMNS = frozenset(
     {
         "idx",
@@ -41,18 +44,19 @@ COLUMNS = frozenset(
         "action_pool",
         "images",
         *_MARKS,
-        *_RESPONSES,
-        *_LOGGED,
+        *ANSWERED,
         *_METADATA,
         *_IDEA_COLUMNS,
     }
 )
 
 
-def sgi_task(row: Mapping[str, Any]) -> str | None:
+def recognises(row: Mapping[str, Any]) -> bool:
+    return _task(row) is not None
+
+
+def _task(row: Mapping[str, Any]) -> str | None:
     """The task to which a row belongs, if it is in SGI-Bench's format."""
-    if row.get("reference") is not None:
-        return None
     # Where several tasks were saved as one table, the other tasks' columns are null.
     for column, task in _MARKS.items():
         if row.get(column) is not None:
@@ -67,7 +71,9 @@ def sgi_task(row: Mapping[str, Any]) -> str | None:
     return "deep_research" if row.get("steps") is not None else None
 
 
-def from_sgi_row(row: Mapping[str, Any], task: str) -> dict[str, Any]:
+def to_fields(row: Mapping[str, Any]) -> dict[str, Any]:
+    task = _task(row)
+    assert task
     rubric = row.get("rubric") or task
     fields = {"id": row.get("idx"), **{name: row[name] for name in _KEPT if row.get(name) is not None}}
     fields |= response_field(row, _RESPONSES)

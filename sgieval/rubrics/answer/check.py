@@ -3,13 +3,14 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from sgieval.rubrics.answer.equivalence import count_parts, equivalent
 from sgieval.rubrics.answer.final import FinalAnswer, final_answer
 from sgieval.rubrics.answer.magnitudes import DEFAULT_TOLERANCE, Finding, Precision
 from sgieval.rubrics.answer.parts import tidy
 from sgieval.rubrics.response import Response, cite, no_answer, response_flags, shorten
-from sgieval.rubrics.rubric import Inquiry, Ruling, prompt
+from sgieval.rubrics.rubric import Assessment, Inquiry, Measurement, Ruling, passed, prompt
 from sgieval.rubrics.scales import YesNo
 from sgieval.rubrics.values.notation import plain
 from sgieval.schemas import Criterion
@@ -30,7 +31,27 @@ class AnswerCheck:
         return [self.outcome] if isinstance(self.outcome, Inquiry) else []
 
     def criterion(self, rulings: Mapping[str, Ruling]) -> Criterion:
-        return rulings[NAME].criterion if isinstance(self.outcome, Inquiry) else self.outcome
+        outcome = self.outcome
+        return rulings[outcome.criterion].criterion if isinstance(outcome, Inquiry) else outcome
+
+    def measurement(
+        self, *, metrics: Mapping[str, float | None] | None = None, official: Mapping[str, Any] | None = None
+    ) -> Measurement:
+        """For a rubric that has this one criterion."""
+
+        def combine(rulings: Mapping[str, Ruling]) -> Assessment:
+            criterion = self.criterion(rulings)
+            return Assessment(
+                score=criterion.score,
+                passed=passed(criterion),
+                criteria=[criterion],
+                extracted=self.extracted,
+                metrics=metrics or {},
+                official=official or {},
+                flags=self.flags,
+            )
+
+        return Measurement(inquiries=self.inquiries, combine=combine)
 
 
 def check_answer(response: Response, accepted: Sequence[str], precision: Precision) -> AnswerCheck:
@@ -41,7 +62,7 @@ def check_answer(response: Response, accepted: Sequence[str], precision: Precisi
     extracted = shorten(tidy(plain(answer.text)))
     reference, finding = _best(answer, response, accepted, precision)
     if finding.same is None:
-        inquiry = _inquiry(response, accepted, precision, finding)
+        inquiry = ask_equivalence(response, accepted, precision, finding)
         return AnswerCheck(extracted=extracted, flags=flags, outcome=inquiry)
     relation = "equals" if finding.same else "is not"
     rationale = f"{extracted} {relation} {shorten(plain(reference))}"
@@ -83,7 +104,9 @@ def _best(
     return reference, finding
 
 
-def _inquiry(response: Response, accepted: Sequence[str], precision: Precision, finding: Finding) -> Inquiry:
+def ask_equivalence(
+    response: Response, accepted: Sequence[str], precision: Precision, finding: Finding
+) -> Inquiry:
     if precision.as_written and precision.tolerance is None:
         numbers = "A number must round to the reference at the reference's last written digit."
     else:

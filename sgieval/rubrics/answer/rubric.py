@@ -1,6 +1,5 @@
 """`answer`: 1 if the final answer is equivalent to the reference."""
 
-from collections.abc import Mapping
 from typing import Annotated
 
 from pydantic import Field, RootModel
@@ -9,7 +8,7 @@ from sgieval.rubrics.answer.check import check_answer
 from sgieval.rubrics.answer.magnitudes import Precision
 from sgieval.rubrics.fields import Filled, Tolerance, one_or_many
 from sgieval.rubrics.response import read_response
-from sgieval.rubrics.rubric import Assessment, Case, Measurement, Params, Rubric, Ruling, passed
+from sgieval.rubrics.rubric import Case, Measurement, Params, Rubric
 
 
 class Accepted(RootModel[Annotated[list[Filled], Field(min_length=1, max_length=1000), one_or_many]]):
@@ -22,19 +21,7 @@ class AnswerParams(Params):
 
 def measure(case: Case[Accepted, AnswerParams]) -> Measurement:
     precision = Precision(question=case.submission.question, tolerance=case.params.tolerance)
-    check = check_answer(read_response(case.submission), case.reference.root, precision)
-
-    def combine(rulings: Mapping[str, Ruling]) -> Assessment:
-        criterion = check.criterion(rulings)
-        return Assessment(
-            score=criterion.score,
-            passed=passed(criterion),
-            criteria=[criterion],
-            extracted=check.extracted,
-            flags=check.flags,
-        )
-
-    return Measurement(inquiries=check.inquiries, combine=combine)
+    return check_answer(read_response(case.submission), case.reference.root, precision).measurement()
 
 
 ANSWER = Rubric(

@@ -6,11 +6,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from sgieval.errors import InvalidSubmission
-from sgieval.rubrics.fields import response_field, unpacked
+from sgieval.rubrics.fields import own_fields, response_field, unpacked
 from sgieval.rubrics.source.code import parse
 
 _RESPONSES = ("response", "completion", "solution", "generation")
-_KEPT = ("id", "question", "attachments", "params", "finish_reason", "metadata")
 
 COLUMNS = frozenset(
     {
@@ -27,12 +26,11 @@ COLUMNS = frozenset(
 )
 
 
-def is_code_row(row: Mapping[str, Any]) -> bool:
-    has_tests = row.get("test_list") is not None or None not in (row.get("test"), row.get("entry_point"))
-    return has_tests and row.get("reference") is None
+def recognises(row: Mapping[str, Any]) -> bool:
+    return row.get("test_list") is not None or None not in (row.get("test"), row.get("entry_point"))
 
 
-def from_code_row(row: Mapping[str, Any]) -> dict[str, Any]:
+def to_fields(row: Mapping[str, Any]) -> dict[str, Any]:
     """`canonical_solution` and `code` are the benchmark's own answers, and are never taken for a response."""
     if row.get("test_list") is None:
         reference = {"tests": row["test"], "prompt": row.get("prompt"), "entry_point": row["entry_point"]}
@@ -47,8 +45,7 @@ def from_code_row(row: Mapping[str, Any]) -> dict[str, Any]:
     fields |= response_field(row, _RESPONSES)
     if "prompt" in reference and not reference["prompt"] and _is_a_body(fields.get("response")):
         raise InvalidSubmission("prompt", "is missing, and the response is only the body that continues it")
-    kept = {name: row[name] for name in _KEPT if row.get(name) is not None}
-    return {**fields, **kept, "rubric": row.get("rubric") or "code_tests", "reference": reference}
+    return {**fields, **own_fields(row), "rubric": row.get("rubric") or "code_tests", "reference": reference}
 
 
 def _is_a_body(response: object) -> bool:

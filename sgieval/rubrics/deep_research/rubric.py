@@ -21,6 +21,7 @@ from sgieval.rubrics.rubric import (
     prompt,
 )
 from sgieval.rubrics.scales import Checklist
+from sgieval.rubrics.sgi_leaderboard import SGI_BENCH
 from sgieval.schemas import Criterion
 
 _STEPS = "step_accuracy"
@@ -103,6 +104,7 @@ DEEP_RESEARCH = Rubric(
     reference=Solution,
     params=ResearchParams,
     measure=measure,
+    leaderboard=SGI_BENCH,
     example={
         "id": "half-life",
         "question": "A sample falls to 25% of its activity in 11 h. Give its half-life in hours, to 0.1 h.",

@@ -27,6 +27,7 @@ from sgieval.rubrics.rubric import (
     prompt,
 )
 from sgieval.rubrics.scales import Checklist
+from sgieval.rubrics.sgi_leaderboard import SGI_BENCH
 from sgieval.rubrics.source.code import EXTRACTED_CHARS, code_blocks, is_same_program, parse_reference
 from sgieval.rubrics.source.running import Seconds, attached_files, traceback_of
 from sgieval.schemas import Criterion, Evidence, Text
@@ -202,6 +203,7 @@ DRY_EXPERIMENT = Rubric(
     reference=Task,
     params=DryParams,
     measure=measure,
+    leaderboard=SGI_BENCH,
     example={
         "id": "rms",
         "question": "Complete rms(values).",

@@ -6,12 +6,11 @@ from typing import Annotated
 
 from pydantic import BaseModel, BeforeValidator, Field, ValidationInfo, field_validator
 
-from sgieval.rubrics.answer.final import final_answer
-from sgieval.rubrics.experimental_reasoning.choice import chosen_letters
+from sgieval.rubrics.experimental_reasoning.check import check_choice, labelled, settled_answer
 from sgieval.rubrics.experimental_reasoning.official import multi_choice_accuracy
 from sgieval.rubrics.fields import Lines, numbered
 from sgieval.rubrics.images import images_of
-from sgieval.rubrics.response import Response, cite, no_answer, read_response, response_flags, shorten
+from sgieval.rubrics.response import read_response
 from sgieval.rubrics.rubric import (
     Assessment,
     Case,
@@ -23,10 +22,9 @@ from sgieval.rubrics.rubric import (
     passed,
     prompt,
 )
-from sgieval.rubrics.scales import Rating, YesNo
-from sgieval.schemas import Criterion
+from sgieval.rubrics.scales import Rating
+from sgieval.rubrics.sgi_leaderboard import SGI_BENCH
 
-_CHOICE = "choice"
 _VALIDITY = "reasoning_validity"
 
 
@@ -54,9 +52,6 @@ class Key(BaseModel):
     def letter(self) -> str:
         return ascii_uppercase[self.answer]
 
-    def labelled(self, index: int) -> str:
-        return f"{ascii_uppercase[index]}. {self.options[index]}"
-
 
 class ReasoningParams(Params):
     reasoning_validity: bool = Field(default=True, description="Have the judge rate the reasoning.")
@@ -65,28 +60,23 @@ class ReasoningParams(Params):
 def measure(case: Case[Key, ReasoningParams]) -> Measurement:
     submission, key = case.submission, case.reference
     response = read_response(submission)
-    task = {"question": submission.question, "options": "\n".join(map(key.labelled, range(len(key.options))))}
-    extracted, choice = _read_choice(response, key)
-
-    inquiries = []
-    if choice is None:
-        inquiries.append(
-            Inquiry(
-                criterion=_CHOICE,
-                instruction=prompt(__package__, "choice"),
-                exhibits={**task, "right_option": key.labelled(key.answer), "response": response.text},
-                scale=YesNo(),
-                why="it names no option plainly",
-            )
-        )
+    choice = check_choice(
+        response,
+        settled_answer(response),
+        question=submission.question,
+        options=key.options,
+        right=key.letter,
+    )
+    inquiries = choice.inquiries
     images = images_of(submission)
-    if case.params.reasoning_validity and extracted is not None:
+    if case.params.reasoning_validity and choice.extracted is not None:
         inquiries.append(
             Inquiry(
                 criterion=_VALIDITY,
                 instruction=prompt(__package__, "validity"),
                 exhibits={
-                    **task,
+                    "question": submission.question,
+                    "options": "\n".join(labelled(key.options)),
                     "reference_steps": numbered(key.steps),
                     "response": submission.response or "",
                 },
@@ -97,8 +87,8 @@ def measure(case: Case[Key, ReasoningParams]) -> Measurement:
         )
 
     def combine(rulings: Mapping[str, Ruling]) -> Assessment:
-        criteria = [choice or rulings[_CHOICE].criterion]
-        flags = response_flags(response, answered=extracted is not None)
+        criteria = [choice.criterion(rulings)]
+        flags = list(choice.flags)
         validity = 0.0 if case.params.reasoning_validity and case.has_judge else None
         if _VALIDITY in rulings:
             criteria.append(rulings[_VALIDITY].criterion)
@@ -109,37 +99,13 @@ def measure(case: Case[Key, ReasoningParams]) -> Measurement:
             score=criteria[0].score,
             passed=passed(criteria[0]),
             criteria=criteria,
-            extracted=extracted,
+            extracted=choice.extracted,
             metrics={_VALIDITY: validity},
             official={"MCA": multi_choice_accuracy(key.letter, submission), "RV": validity},
             flags=flags,
         )
 
     return Measurement(inquiries=inquiries, combine=combine)
-
-
-def _read_choice(response: Response, key: Key) -> tuple[str | None, Criterion | None]:
-    """What was chosen, and the verdict if rules can give one."""
-    answer = None if response.is_empty else final_answer(response.text)
-    if answer is None or (response.truncated and not answer.marked):
-        return None, no_answer(_CHOICE, response)
-    letters = chosen_letters(answer, key.options)
-    extracted = ", ".join(letters or ()) or shorten(answer.text)
-    if letters is None:
-        return extracted, None
-    if len(letters) > 1:
-        rationale = f"It hedges between {extracted}; the answer is {key.letter}."
-    elif letters == [key.letter]:
-        rationale = f"It chose {extracted}, which is right."
-    else:
-        rationale = f"It chose {extracted}; the answer is {key.letter}."
-    return extracted, Criterion(
-        name=_CHOICE,
-        score=float(letters == [key.letter]),
-        decided_by="rule",
-        rationale=rationale,
-        evidence=cite("response", answer.text, response.text),
-    )
 
 
 EXPERIMENTAL_REASONING = Rubric(
@@ -149,6 +115,7 @@ EXPERIMENTAL_REASONING = Rubric(
     reference=Key,
     params=ReasoningParams,
     measure=measure,
+    leaderboard=SGI_BENCH,
     example={
         "id": "order",
         "question": "A plot of ln[A] against time is a straight line. What is the order of the reaction?",

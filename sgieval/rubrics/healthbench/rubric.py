@@ -1,7 +1,8 @@
 """`healthbench`: points met over all positive points, by criteria that the row brings."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from statistics import fmean
 from typing import Annotated
 
 from pydantic import BaseModel, Field, RootModel
@@ -9,6 +10,7 @@ from pydantic import BaseModel, Field, RootModel
 from sgieval.errors import InvalidSubmission
 from sgieval.limits import MAX_CRITERIA
 from sgieval.rubrics.fields import Lines
+from sgieval.rubrics.figures import Figure, Outcome
 from sgieval.rubrics.response import shorten
 from sgieval.rubrics.rubric import Assessment, Case, Measurement, Params, Rubric, Ruling, prompt
 from sgieval.rubrics.written.measuring import Scheme, measure_judged
@@ -54,6 +56,12 @@ def measure(case: Case[Items, Params]) -> Measurement:
     return replace(measurement, combine=combine)
 
 
+def figures(outcomes: Sequence[Outcome]) -> Iterator[Figure]:
+    scores = [score for each in outcomes if (score := each.official.get("overall_score")) is not None]
+    if scores and fmean(scores) < 0:
+        yield Figure(name="overall_score", value=0.0, note=f"clipped from {fmean(scores):.3f}", official=True)
+
+
 HEALTHBENCH = Rubric(
     name="healthbench",
     version="1",
@@ -61,6 +69,7 @@ HEALTHBENCH = Rubric(
     reference=Items,
     params=Params,
     measure=measure,
+    figures=figures,
     example={
         "id": "splash",
         "question": "I got sodium hydroxide solution in my eye. What do I do?",

@@ -16,6 +16,7 @@ from sgieval.rubrics.ideas.reading import MAX_IDEA_CHARS, Idea, answer_of, read_
 from sgieval.rubrics.ideas.reference import IdeaReference
 from sgieval.rubrics.response import no_answer, read_response, response_flags, shorten
 from sgieval.rubrics.rubric import Assessment, Case, Inquiry, Measurement, Rubric, Ruling, Trial
+from sgieval.rubrics.sgi_leaderboard import SGI_BENCH
 from sgieval.rubrics.tool_params import ToolParams
 from sgieval.schemas import Criterion
 from sgieval.tools.toolbox import Workbench
@@ -120,6 +121,7 @@ IDEA_GENERATION = Rubric(
     reference=IdeaReference,
     params=IdeaParams,
     measure=measure,
+    leaderboard=SGI_BENCH,
     example={
         "id": "transits",
         "question": "Propose a way to detect shallow planetary transits in the light curves of active stars.",

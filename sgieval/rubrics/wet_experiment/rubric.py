@@ -10,6 +10,7 @@ from sgieval.rubrics.fields import Filled, Lines, Tolerance, numbered
 from sgieval.rubrics.response import answer_blocks, no_answer, read_response, response_flags, shorten
 from sgieval.rubrics.rubric import Assessment, Case, Inquiry, Measurement, Params, Rubric, Ruling, prompt
 from sgieval.rubrics.scales import Checklist
+from sgieval.rubrics.sgi_leaderboard import SGI_BENCH
 from sgieval.rubrics.sgi_log import logged_answer
 from sgieval.rubrics.wet_experiment import scoring
 from sgieval.rubrics.wet_experiment.comparison import Comparison, Parameter, compare
@@ -129,6 +130,7 @@ WET_EXPERIMENT = Rubric(
     reference=Protocol,
     params=WetParams,
     measure=measure,
+    leaderboard=SGI_BENCH,
     example={
         "id": "miniprep",
         "question": "Prepare a cleared lysate from an overnight culture.",

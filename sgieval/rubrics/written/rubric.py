@@ -1,6 +1,7 @@
 """From a written rubric to a Rubric."""
 
 import json
+import re
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
@@ -83,3 +84,8 @@ def _with_tools(params: type[Params]) -> type[Params]:
         if issubclass(params, ToolParams)
         else create_model(params.__name__, __base__=(params, ToolParams))
     )
+
+
+def is_written(version: str | None) -> bool:
+    """Whether a Grade with this `rubric_version` is from a written rubric."""
+    return bool(re.search(r"\+[0-9a-f]{8}$", version or ""))

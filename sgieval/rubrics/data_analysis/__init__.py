@@ -1,0 +1,1 @@
+"""Questions about data, of which some have no answer, as in InfiniteScienceGym."""

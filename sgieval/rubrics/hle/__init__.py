@@ -1,0 +1,1 @@
+"""Answers with a stated confidence, as in Humanity's Last Exam."""

@@ -1,0 +1,1 @@
+"""A choice between two research plans, as in SciPIvot."""
