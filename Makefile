@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+INSTALL ?= $(BIN)/pip install --quiet
 
 .PHONY: run test lint serve bench constraints sandbox-image sgi-bench-image service-image
 
@@ -7,10 +8,10 @@ run: .venv/installed
 	$(BIN)/sgieval grade examples/submissions.jsonl examples/sgi-bench/*.json --model demo -o grades.jsonl
 
 # Three even on two cores, since the tests of the service mostly wait.
-test: .venv/installed
+test: .venv/hosts
 	$(BIN)/pytest -q -n 3 --dist worksteal
 
-lint: .venv/installed
+lint: .venv/hosts
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -38,12 +39,18 @@ service-image:
 	docker build $(BUILD_FLAGS) --file deploy/service.Dockerfile --build-arg BASE=$(or $(BASE),python:3.12-slim) \
 		--tag sgieval .
 
-# Pins what is installed now. Run it after changing the dependencies in pyproject.toml.
+# Pins what is installed now, the `hosts` extra included. Run it after changing the dependencies in pyproject.toml.
 constraints:
 	$(BIN)/pip freeze --exclude-editable > constraints.txt
+
+# The harnesses that the tests run, and the tokenizers that comes with a trainer.
+.venv/hosts: .venv/installed
+	$(INSTALL) --constraint constraints.txt --editable '.[dev,hosts]'
+	$(INSTALL) --no-deps --upgrade --target .venv/beside-trainers tokenizers==0.23.3
+	@touch $@
 
 .venv/installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "sgieval needs Python 3.11 or later: make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	$(INSTALL) --constraint constraints.txt --editable '.[dev]'
 	@touch $@

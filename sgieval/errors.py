@@ -13,6 +13,10 @@ class SetupError(ValueError):
     """A setting, option or file is wrong, so that no grading can start."""
 
 
+class UnscoredError(RuntimeError):
+    """A response has no score, and a harness or trainer was told to stop for that."""
+
+
 class LaterFormat(SetupError):
     """A store was written by a later release."""
 

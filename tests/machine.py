@@ -3,6 +3,7 @@
 import os
 import shutil
 from functools import cache
+from importlib.util import find_spec
 
 import pytest
 
@@ -16,6 +17,8 @@ IMAGE = "sgieval-sandbox"
 def _lack(backend):
     if backend == "redis":
         return None if shutil.which("redis-server") else "needs redis-server"
+    if backend == "hosts":
+        return None if find_spec("inspect_ai") and find_spec("lm_eval") else "needs the `hosts` extra"
     if backend == "minilm":
         error = Grader(judges=[]).grade({"rubric": "novelty", "response": "An idea."}).error
         return error and error.message

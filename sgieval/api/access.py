@@ -2,6 +2,7 @@
 
 import hmac
 import re
+from base64 import b64decode
 from collections.abc import Sequence
 from hashlib import sha256
 from ipaddress import ip_address
@@ -38,15 +39,28 @@ class Gate(HTTPBearer):
         self._owners = [_owner(key.encode(errors="surrogateescape")) for key in keys]
 
     async def __call__(self, request: Request) -> str:  # type: ignore[override]
+        return await self.admit(request, takes_password=False)
+
+    async def admit(self, request: Request, *, takes_password: bool) -> str:
+        """A client sends the password of a URL as Basic. No reply asks for one, so no browser keeps it."""
         if not self._owners:
             _refuse_web_pages(request)
             return _ANYONE
         bearer = await super().__call__(request)
-        offered = _owner(bearer.credentials.strip().encode("latin-1") if bearer else b"")
+        key = bearer.credentials.strip().encode("latin-1") if bearer else b""
+        offered = _owner(key or (_password(request) if takes_password else b""))
         # All are compared, and all have one length, so the time tells nothing.
         if not sum(hmac.compare_digest(offered, owner) for owner in self._owners):
             raise HTTPException(401, "Send a key: Authorization: Bearer KEY", {"WWW-Authenticate": "Bearer"})
         return offered
+
+
+def _password(request: Request) -> bytes:
+    scheme, _, credentials = request.headers.get("authorization", "").partition(" ")
+    try:
+        return b64decode(credentials).partition(b":")[2] if scheme.lower() == "basic" else b""
+    except ValueError:
+        return b""
 
 
 def _owner(key: bytes) -> str:

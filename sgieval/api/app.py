@@ -14,6 +14,7 @@ from sgieval.api.replies import RubricInfo
 from sgieval.api.routes.batches import batch_routes
 from sgieval.api.routes.grades import grade_routes, malformed
 from sgieval.api.routes.operations import operation_routes
+from sgieval.api.routes.rewards import reward_routes
 from sgieval.api.service import KeyReused, QueueFull, Service
 from sgieval.errors import InvalidSubmission, LaterFormat, StoreDown
 from sgieval.judge.grades import VERSION, failed
@@ -42,6 +43,7 @@ def create_app(service: Service) -> ASGIApp:
     described = [RubricInfo(**describe(catalog.find(name))) for name in catalog.names()]
     app.include_router(grade_routes(service, gate, described))
     app.include_router(batch_routes(service, gate))
+    app.include_router(reward_routes(service, gate))
     app.include_router(operation_routes(service, gate, described))
     app.add_exception_handler(InvalidSubmission, _refuse_malformed)
     for kind, reply in _REFUSALS.items():

@@ -1,0 +1,29 @@
+"""A reward class for ms-swift."""
+
+from collections.abc import Sequence
+from typing import Any, Unpack
+
+from sgieval.integrations._scoring import Options, RubricOption, Scoring, by_row
+
+__all__ = ["reward_class"]
+
+
+def reward_class(rubric: RubricOption = None, **options: Unpack[Options]) -> type[Any]:
+    """For `orms`. A batch is graded concurrently, and an unscored completion gets None."""
+    scoring = Scoring.of(rubric, options, can_skip=True)
+
+    class Reward:
+        def __init__(self, args: object = None, **_: object) -> None:
+            self.args = args
+
+        def __call__(self, completions: Sequence[object], **columns: Any) -> list[float | None]:
+            rows = (
+                scoring.row(
+                    row, prompt=row.get("messages"), reply=reply, finish_reason=row.get("finish_reason")
+                )
+                for row, reply in zip(by_row(columns, len(completions)), completions, strict=True)
+            )
+            return scoring.values(scoring.grader.grade_many(rows))
+
+    Reward.__name__ = scoring.name  # ms-swift logs the rewards under it.
+    return Reward
