@@ -18,7 +18,7 @@ from sgieval.limits import MAX_ROW_BYTES
 from sgieval.rubrics import sgi_rows
 from sgieval.rubrics.catalog import Outline
 from sgieval.rubrics.hle import rows as hle_rows
-from sgieval.rubrics.intake import COLUMNS, reader_of, to_fields
+from sgieval.rubrics.intake import COLUMNS, check_spelling, reader_of, to_fields
 from sgieval.rubrics.pairing import RESPONSE_COLUMNS, paired
 from sgieval.rubrics.written.files import is_rubric_file, read_rubric_file, read_rubric_option
 from sgieval.schemas import Submission
@@ -84,6 +84,7 @@ class Columns:
         }
         of_row = {} if is_absent else {name: column for name, column in pairs.items() if name not in of_task}
         given = by_field(row, of_row) | ({"rubric": self.rubric} if self.rubric else {})
+        check_spelling(given)
         asked = {**by_field(task.row, of_task), "id": task.id}
         is_exam = asked.get("reference") is None and asked.get("answer") is not None
         return paired(asked, given, default_rubric=hle_rows.RUBRIC if is_exam else None)

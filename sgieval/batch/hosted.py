@@ -4,6 +4,7 @@ import logging
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, Literal
 
 from sgieval.batch.cells import by_field, structured
@@ -11,6 +12,7 @@ from sgieval.batch.sources import without_padding
 from sgieval.errors import SetupError, UnscoredError
 from sgieval.rubrics.messages import asked, replied
 from sgieval.rubrics.pairing import paired
+from sgieval.rubrics.source.code import parse
 from sgieval.schemas import Grade
 
 OnUnscored = Literal["skip", "raise"] | float
@@ -18,33 +20,46 @@ OnUnscored = Literal["skip", "raise"] | float
 _log = logging.getLogger(__name__)
 
 
-def hosted_row(
-    columns: Mapping[str, Any],
-    *,
-    prompt: object,
-    reply: object,
-    finish_reason: object = None,
-    **chosen: object,
-) -> dict[str, Any]:
-    """`columns` are the dataset's. `chosen` has the `rubric` and the `params`, which overrule them."""
-    task = by_field(without_padding({str(name): cell for name, cell in columns.items()}), {})
-    if isinstance(answer := task.get("answer"), str):
-        task["answer"] = structured(answer)
-    if isinstance(prompt, str) or task.get("rubrics") is not None:
-        task.setdefault("prompt", prompt)  # HumanEval's and HealthBench's own column.
-    given = {"question": asked(prompt), "response": replied(reply), "finish_reason": finish_reason, **chosen}
-    return paired(task, given, default_rubric="answer")
+@dataclass(frozen=True, kw_only=True)
+class Sample:
+    """One response, as a host has it."""
+
+    columns: Mapping[str, Any]
+    """The dataset's."""
+    prompt: object
+    reply: object
+    target: object = None
+    """The right answer, where the host keeps it apart. It overrules the columns."""
+    finish_reason: object = None
+
+    def row(self, rubric: object, params: object = None) -> dict[str, Any]:
+        """The rubric and the params overrule the sample's own."""
+        task = by_field(without_padding({str(name): cell for name, cell in self.columns.items()}), {})
+        task = {name: cell for name, cell in task.items() if _is_ours(name, cell)}
+        if self.target is not None and str(self.target).strip():
+            task |= {"answer": self.target, "reference": None}
+        answer = task.get("answer")
+        whole = structured(answer) if isinstance(answer, str) else answer
+        if isinstance(whole, list):
+            task["answer"] = whole
+        elif isinstance(whole, Mapping) and (rubric or task.get("rubric")) not in (None, "answer"):
+            task["reference"] = task.get("reference") or whole
+        question, response = asked(self.prompt), replied(self.reply)
+        if task.get("rubrics") is not None:
+            task.setdefault("prompt", self.prompt)  # HealthBench's own column, which trainers take.
+        elif task.get("entry_point") and parse(question):
+            task.setdefault("prompt", question)  # And HumanEval's.
+        if isinstance(self.prompt, str) and self.prompt.rstrip().endswith("<think>"):
+            response = f"<think>{response or ''}"
+        given = {"question": question, "response": response, "finish_reason": self.finish_reason}
+        return paired(task, given | {"rubric": rubric, "params": params}, default_rubric="answer")
 
 
-def with_target(columns: Mapping[str, Any], target: object) -> dict[str, Any]:
-    """The columns, with the one value that a host keeps as the right answer.
-
-    An object is the whole reference. Anything else is the `answer`, which can complete a benchmark's row.
-    """
-    target = structured(target) if isinstance(target, str) else target
-    if target is None or (isinstance(target, str) and not target.strip()):
-        return dict(columns)
-    return {**columns, "reference" if isinstance(target, Mapping) else "answer": target}
+def _is_ours(name: str, cell: object) -> bool:
+    """A dataset may use one of our names for something else."""
+    if name == "metadata":
+        return isinstance(cell, Mapping)
+    return name not in ("steps", "options") or (bool(cell) and not isinstance(cell, int | float))
 
 
 def read_policy(on_unscored: object, *, can_skip: bool) -> OnUnscored:
@@ -76,6 +91,9 @@ def value_of(grade: Grade, official: str | None) -> float | None:
 
 def settled(grades: Sequence[Grade], policy: OnUnscored, official: str | None = None) -> list[float | None]:
     """Each Grade's value. One that has none raises, or is logged and gets None or the fallback."""
+    for error in (grade.error for grade in grades if grade.status == "invalid" and grade.error):
+        if (error.field or "").partition(".")[0] in ("rubric", "params"):
+            raise SetupError(error.message)  # No fallback, since it would hold for every row alike.
     values = [value_of(grade, official) for grade in grades]
     causes = Counter(explained(grade) for grade, value in zip(grades, values, strict=True) if value is None)
     if causes:
@@ -90,6 +108,8 @@ def settled(grades: Sequence[Grade], policy: OnUnscored, official: str | None = 
 
 def explained(grade: Grade) -> str:
     """Why it has its score, or none."""
+    if grade.error and grade.error.message.startswith("reference: is missing"):
+        return "Invalid: the reference is missing. Name its column with the option `reference`."
     if grade.error:
         return f"{grade.status.capitalize()}: {grade.error.message.rstrip('.')}."
     reasons = [

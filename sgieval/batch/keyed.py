@@ -15,16 +15,15 @@ _SEED_AND_NAME = re.compile(r"\d+\.[^.]+\.json")
 """InfiniteScienceGym saves each result as a file of its own."""
 
 
-def id_of(row: Mapping[str, Any], column: str | None) -> str | None:
+def ids_of(row: Mapping[str, Any], column: str | None) -> Iterator[str]:
     """As text, so that the 7 of one file is the "7" or the 7.0 of another."""
     named = {column_name(name): cell for name, cell in row.items()}
-    for name in (*([column_name(column)] if column else []), *ID_COLUMNS):
+    for name in [column_name(column)] if column and column_name(column) in named else ID_COLUMNS:
         cell = named.get(name)
         if isinstance(cell, float) and cell.is_integer():
-            return str(int(cell))
-        if isinstance(cell, str | int | float) and (text := str(cell).strip()):
-            return encodable(text)
-    return None
+            yield str(int(cell))
+        elif isinstance(cell, str | int | float) and (text := str(cell).strip()):
+            yield encodable(text)
 
 
 def identified_rows(source: Source, known_columns: Collection[str]) -> Iterator[tuple[int, object, float]]:
@@ -36,7 +35,7 @@ def identified_rows(source: Source, known_columns: Collection[str]) -> Iterator[
             for key, value in row.items():
                 own = value if isinstance(value, dict) else {"response": value}
                 yield line, {**own, "id": key}, share
-        elif isinstance(row, dict) and _SEED_AND_NAME.fullmatch(name) and id_of(row, None) is None:
+        elif isinstance(row, dict) and _SEED_AND_NAME.fullmatch(name) and not any(ids_of(row, None)):
             yield line, {**row, "id": name.removesuffix(".json")}, share
         else:
             yield line, row, share

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from sgieval.batch.keyed import ID_COLUMNS, id_of, identified_rows
+from sgieval.batch.keyed import ID_COLUMNS, identified_rows, ids_of
 from sgieval.batch.sources import Source
 from sgieval.errors import InvalidSubmission, SetupError
 
@@ -45,10 +45,11 @@ class References:
 
     def find(self, row: Mapping[str, Any]) -> Task:
         """The task that a row answers."""
-        given = id_of(row, self._id_column)
-        if given is None:
+        ids = list(ids_of(row, self._id_column))
+        if not ids:
             problem = f"is missing, and --references needs it. Name its column {' or '.join(ID_COLUMNS[:2])}"
             raise InvalidSubmission("id", f"{problem}, or pass --map id=COLUMN")
+        given = next((each for each in ids if each in self._ids), ids[0])  # One may be only a row number.
         meant = [given] if given in self._ids else self._short_ids.get(given, [])
         if len(meant) > 1:
             raise InvalidSubmission(
@@ -79,7 +80,7 @@ class References:
             raise SetupError(
                 f"{place}: {row if isinstance(row, InvalidSubmission) else 'it is not an object'}."
             )
-        task_id = id_of(row, self._id_column)
+        task_id = next(ids_of(row, self._id_column), None)
         if task_id is None:
             raise SetupError(f"{place}: it has no id. Pass --map id=COLUMN. It has: {', '.join(row):.300}.")
         if source.path and isinstance(gold := row.get("answer"), dict) and "has_answer" in gold:

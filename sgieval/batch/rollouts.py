@@ -1,16 +1,21 @@
 """OpenRLHF's samples: the prompt and the response as one text, with the chat template's tokens left in."""
 
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from sgieval.batch.cells import structured
-from sgieval.batch.hosted import with_target
+from sgieval.batch.hosted import Sample
 from sgieval.errors import InvalidSubmission
+from sgieval.judge.grades import failed
 from sgieval.rubrics.intake import reader_of
+from sgieval.schemas import Failure, Grade
 
-_TAIL = 64
-"""So many visible characters of a prompt's end are looked for, if it is not the start of the query."""
+_OF_A_ROW = {"question", "reference", "rubric"}
+_BROKEN_CHARS = 4
+"""A cut between tokens can fall inside a character."""
+_PROBE_CHARS, _MAX_TRIES = 64, 1000
 
 # A token that closes a box is part of the answer.
 _TOKEN = (
@@ -25,13 +30,21 @@ _USER_TURN = re.compile(
 _VISUAL = re.compile(r"<\|(?:vision|image|video)_\w{1,20}\|>")
 
 
-def read_rollout(query: str, prompt: str, label: object) -> tuple[dict[str, Any], str, str]:
-    """The task's columns, the question and the response. A label is the reference, or a whole row."""
-    label = structured(label) if isinstance(label, str) else label
-    is_row = isinstance(label, Mapping) and ("reference" in label or "rubric" in label or reader_of(label))
-    columns = dict(label) if is_row and isinstance(label, Mapping) else with_target({}, label)
-    response = _without_last_tokens(query[_end_of(prompt, query) :])
-    return columns, _question(prompt), "<think>" * prompt.rstrip().endswith("<think>") + response
+def read_rollout(query: str, prompt: str, label: object) -> Sample | Grade:
+    """A label is the reference, or a whole row. If the response cannot be found, its Grade is `invalid`."""
+    query, prompt = (unicodedata.normalize("NFC", _VISUAL.sub("", text)) for text in (query, prompt))
+    if (end := _end_of(prompt, query)) is None:
+        problem = "does not hold its prompt, so the response cannot be cut from it"
+        return failed(None, Failure.of(InvalidSubmission("query", problem)))
+    columns = structured(label) if isinstance(label, str) else label
+    if not isinstance(columns, Mapping) or not (columns.keys() & _OF_A_ROW or reader_of(columns)):
+        columns = {}
+    return Sample(
+        columns={"question": _question(prompt), **columns},
+        target=None if columns else label,
+        prompt=prompt,
+        reply=_without_last_tokens(query[end:]),
+    )
 
 
 def rollout_reply(rewards: Sequence[float | None], unscored: Sequence[bool]) -> dict[str, Any]:
@@ -44,20 +57,30 @@ def rollout_reply(rewards: Sequence[float | None], unscored: Sequence[bool]) -> 
     return {"rewards": shaped(rewards), "scores": shaped(rewards), "extra_logs": logs}
 
 
-def _end_of(prompt: str, query: str) -> int:
+def _end_of(prompt: str, query: str) -> int | None:
     """Decoding can add a first token or change spaces, and a long prompt loses its start."""
     if query.startswith(prompt):
         return len(prompt)
-    whole, shown = "".join(prompt.split()), "".join(query.split())
-    # Only the first place counts, since the response could repeat the prompt.
-    for part in (whole, whole[-_TAIL:]):
-        if (start := shown.find(part)) >= 0:
-            left = start + len(part)
-            for word in re.finditer(r"\S+", query):
-                if left <= len(word[0]):
-                    return word.start() + left
-                left -= len(word[0])
-    raise InvalidSubmission("query", "does not hold its prompt, so the response cannot be cut from it")
+    left = _overlap("".join(prompt.split()), "".join(query.split()))
+    if left is not None:
+        for word in re.finditer(r"\S+", query):
+            if left <= len(word[0]):
+                return word.start() + left
+            left -= len(word[0])
+    return None
+
+
+def _overlap(prompt: str, query: str) -> int | None:
+    """The end of the longest tail of the prompt that opens the query. A few-shot prompt repeats itself."""
+    if (start := query.find(prompt, 0, len(prompt) + _LONGEST_TOKEN)) >= 0:
+        return start + len(prompt)
+    kept, start = query[_BROKEN_CHARS:], -1
+    for _ in range(_MAX_TRIES):
+        if (start := prompt.find(kept[:_PROBE_CHARS], start + 1)) < 0:
+            break
+        if kept.startswith(prompt[start:]):
+            return _BROKEN_CHARS + len(prompt) - start
+    return None
 
 
 def _without_last_tokens(text: str) -> str:
@@ -73,5 +96,5 @@ def _without_last_tokens(text: str) -> str:
 
 
 def _question(prompt: str) -> str:
-    _, *turns = _USER_TURN.split(_VISUAL.sub("", prompt))
+    _, *turns = _USER_TURN.split(prompt)
     return "\n\n".join(re.split(_TOKEN, turn, maxsplit=1)[0].strip() for turn in turns) or prompt

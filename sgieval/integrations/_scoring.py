@@ -1,16 +1,17 @@
 """The options that every adapter takes, and the Grader or Client that they share."""
 
 import threading
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cache
 from os import PathLike, fspath
 from typing import Any, Self, TypedDict
 
-from sgieval.batch.hosted import OnUnscored, hosted_row, read_policy, settled, value_of
+from sgieval.batch.hosted import OnUnscored, Sample, read_policy, settled, value_of
 from sgieval.errors import InvalidSubmission, SetupError
 from sgieval.judge.grading import Grading
 from sgieval.rubrics.catalog import Catalog
+from sgieval.rubrics.pairing import REFERENCE_COLUMNS
 from sgieval.rubrics.validation import validate
 from sgieval.rubrics.written.files import read_rubric_option
 from sgieval.schemas import Grade
@@ -80,23 +81,21 @@ class Scoring:
         with _opening:
             return _grader(self.server)
 
-    def row(
-        self, columns: Mapping[str, Any], *, prompt: object, reply: object, finish_reason: object = None
-    ) -> dict[str, Any]:
+    def row(self, sample: Sample) -> dict[str, Any]:
         if self.reference:
-            if self.reference not in columns:
-                raise SetupError(
-                    f"reference: there is no column {self.reference!r}. There are: {', '.join(columns)}."
-                )
-            columns = {**columns, "reference": columns[self.reference]}
-        return hosted_row(
-            columns,
-            prompt=prompt,
-            reply=reply,
-            finish_reason=finish_reason,
-            rubric=self.rubric,
-            params=self.params,
-        )
+            if self.reference not in sample.columns:
+                names = ", ".join(sample.columns)
+                raise SetupError(f"reference: there is no column {self.reference!r}. There are: {names}.")
+            columns = {name: cell for name, cell in sample.columns.items() if name not in REFERENCE_COLUMNS}
+            sample = replace(sample, columns=columns, target=sample.columns[self.reference])
+        return sample.row(self.rubric, self.params)
+
+    def grade(self, samples: Iterable[Sample | Grade]) -> list[Grade]:
+        """Concurrently. A sample that could not be read is a Grade already."""
+        items = list(samples)
+        rows = [self.row(item) for item in items if isinstance(item, Sample)]
+        grades = iter([self.grader.grade(rows[0])] if len(rows) == 1 else self.grader.grade_many(rows))
+        return [item if isinstance(item, Grade) else next(grades) for item in items]
 
     def values(self, grades: Sequence[Grade]) -> list[float | None]:
         return settled(grades, self.policy, self.official)

@@ -22,7 +22,7 @@ def grade(
 ) -> Scorer:
     """Grade each sample against its target and metadata. A Grade with no score leaves it unscored."""
     # Inspect loads this module whenever it starts, so the rest waits until it is used.
-    from sgieval.batch.hosted import explained, with_target
+    from sgieval.batch.hosted import Sample, explained
     from sgieval.integrations._scoring import Options, Scoring
 
     options = Options(
@@ -32,20 +32,19 @@ def grade(
 
     async def score(state: TaskState, target: Target) -> Score:
         output, targets = state.output, list(target)
-        row = scoring.row(
-            with_target(
-                {"id": state.sample_id, **state.metadata}, targets if len(targets) > 1 else target.text
-            ),
+        sample = Sample(
+            columns={"id": state.sample_id, **state.metadata},
+            target=targets if len(targets) > 1 else target.text,
             prompt=state.input,
             reply=output.completion,
             finish_reason="length" if output.choices and output.stop_reason in _CUT_OFF else None,
         )
-        result = await scoring.grader.agrade(row)
+        result = await scoring.grader.agrade(scoring.row(sample))
         (value,) = scoring.values([result])
         details: dict[str, Any] = {
             "answer": result.extracted,
             "explanation": explained(result),
-            "metadata": {"grade": result.model_dump(mode="json")},
+            "metadata": {"unscored": scoring.is_unscored(result), "grade": result.model_dump(mode="json")},
         }
         if value is None:
             return Score.unscored(

@@ -3,9 +3,10 @@
 from collections.abc import Callable, Mapping
 from typing import Any, Unpack
 
-from sgieval.batch.hosted import explained, with_target
+from sgieval.batch.hosted import Sample, explained
 from sgieval.errors import SetupError
 from sgieval.integrations._scoring import Options, RubricOption, Scoring
+from sgieval.rubrics.pairing import REFERENCE_COLUMNS
 
 __all__ = ["evaluator"]
 
@@ -23,15 +24,17 @@ def evaluator(
         inputs: Mapping[str, Any], outputs: Mapping[str, Any], reference_outputs: Mapping[str, Any]
     ) -> dict[str, Any]:
         expected = reference_outputs or {}
-        columns = {**inputs, **expected}
-        if len(expected) == 1 and "reference" not in columns:
-            columns = with_target(columns, *expected.values())
+        given = {
+            name: value for name, value in inputs.items() if not expected or name not in REFERENCE_COLUMNS
+        }
+        target = next(iter(expected.values())) if len(expected) == 1 else None
         key = response or _key(outputs, _REPLIES)
         if outputs and key not in outputs:
             raise SetupError(f"Say which output to grade with response=KEY. There are: {', '.join(outputs)}.")
         reply = outputs[key] if outputs and key else None  # A target that crashed has no outputs.
-        grade = scoring.grader.grade(
-            scoring.row(columns, prompt=inputs.get(_key(inputs, _PROMPTS) or ""), reply=reply)
+        prompt = inputs.get(_key(inputs, _PROMPTS) or "")
+        (grade,) = scoring.grade(
+            [Sample(columns={**given, **expected}, prompt=prompt, reply=reply, target=target)]
         )
         (score,) = scoring.values([grade])
         metadata = {"status": grade.status, "flags": grade.flags, "unscored": scoring.is_unscored(grade)}

@@ -10,7 +10,7 @@ from dataclasses import asdict
 from statistics import fmean
 from typing import Any, Unpack
 
-from sgieval.batch.hosted import explained
+from sgieval.batch.hosted import Sample, explained
 from sgieval.integrations._scoring import Options, RubricOption, Scoring
 
 __all__ = ["mean_score", "process_results", "process_results_with", "unscored_share"]
@@ -33,7 +33,10 @@ def process_results_with(
             raise ValueError(
                 "sgieval grades one text a document. Use generate_until, and take_first last in a filter."
             )
-        entry = {"scoring": asdict(scoring), "row": scoring.row(doc, prompt=doc.get("prompt"), reply=reply)}
+        entry = {
+            "scoring": asdict(scoring),
+            "row": scoring.row(Sample(columns=doc, prompt=doc.get("prompt"), reply=reply)),
+        }
         return {"score": entry, "unscored": entry}
 
     return process

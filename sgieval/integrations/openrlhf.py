@@ -16,9 +16,9 @@ def reward(rubric: RubricOption = None, **options: Unpack[Options]) -> Callable[
     def reward_func(
         queries: Sequence[str], prompts: Sequence[str], labels: Sequence[object]
     ) -> dict[str, Any]:
-        rollouts = (read_rollout(*sample) for sample in zip(queries, prompts, labels, strict=True))
-        rows = [scoring.row(columns, prompt=question, reply=reply) for columns, question, reply in rollouts]
-        grades = [scoring.grader.grade(rows[0])] if len(rows) == 1 else scoring.grader.grade_many(rows)
+        grades = scoring.grade(
+            read_rollout(*rollout) for rollout in zip(queries, prompts, labels, strict=True)
+        )
         return rollout_reply(scoring.values(grades), list(map(scoring.is_unscored, grades)))
 
     return reward_func

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from sgieval.batch.hosted import explained
+from sgieval.batch.hosted import Sample, explained
 from sgieval.integrations._scoring import Scoring
 from sgieval.rubrics.fields import unpacked
 
@@ -17,8 +17,8 @@ def get_assert(output: object, context: Mapping[str, Any]) -> dict[str, Any]:
     options = dict(context.get("config") or {})
     rubric, pass_mark = options.pop("rubric", None), options.pop("pass_mark", None)
     scoring = Scoring.of(rubric, options, can_skip=False)
-    row = scoring.row(context.get("vars") or {}, prompt=unpacked(context.get("prompt")), reply=output)
-    grade = scoring.grader.grade(row)
+    sample = Sample(columns=context.get("vars") or {}, prompt=unpacked(context.get("prompt")), reply=output)
+    (grade,) = scoring.grade([sample])
     (score,), is_unscored = scoring.values([grade]), scoring.is_unscored(grade)
     assert score is not None
     has_verdict = grade.passed is not None and pass_mark is None and not scoring.official

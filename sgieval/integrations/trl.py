@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any, Unpack
 
+from sgieval.batch.hosted import Sample
 from sgieval.integrations._scoring import Options, RubricOption, Scoring, by_row
 
 __all__ = ["reward"]
@@ -27,8 +28,8 @@ class _Reward:
     ) -> list[float | None]:
         scoring, count = self._scoring, len(completions)
         samples = zip(by_row(columns, count), prompts or [""] * count, completions, strict=True)
-        grades = scoring.grader.grade_many(
-            scoring.row(row, prompt=prompt, reply=completion) for row, prompt, completion in samples
+        grades = scoring.grade(
+            Sample(columns=row, prompt=prompt, reply=reply) for row, prompt, reply in samples
         )
         if log_metric and grades:
             log_metric(f"rewards/{self.__name__}/unscored", sum(map(scoring.is_unscored, grades)) / count)

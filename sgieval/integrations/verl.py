@@ -3,9 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from sgieval.batch.hosted import with_target
+from sgieval.batch.hosted import Sample
 from sgieval.integrations._scoring import RubricOption, Scoring
-from sgieval.schemas import Grade
 
 __all__ = ["compute_score", "compute_score_batch"]
 
@@ -22,8 +21,9 @@ def compute_score(
     **options: Any,
 ) -> dict[str, float | None]:
     """`score`, and `unscored`, which is 1 where the score is the fallback. verl passes no prompt."""
-    scoring = _scoring(rubric, options)
-    return _results(scoring, [scoring.grader.grade(_row(scoring, solution_str, ground_truth, extra_info))])[0]
+    return compute_score_batch(
+        [data_source], [solution_str], [ground_truth], [extra_info], rubric=rubric, **options
+    )[0]
 
 
 def compute_score_batch(
@@ -36,24 +36,12 @@ def compute_score_batch(
     **options: Any,
 ) -> list[dict[str, float | None]]:
     """The same for the `batch` reward manager, graded concurrently."""
-    scoring = _scoring(rubric, options)
-    samples = zip(solution_strs, ground_truths, extra_infos, strict=True)
-    return _results(scoring, scoring.grader.grade_many(_row(scoring, *sample) for sample in samples))
-
-
-def _scoring(rubric: RubricOption, options: Mapping[str, Any]) -> Scoring:
     ours = {name: value for name, value in options.items() if name not in _VERLS_OWN}
-    return Scoring.of(rubric, ours, can_skip=False)
-
-
-def _row(
-    scoring: Scoring, reply: str, ground_truth: object, extra_info: Mapping[str, Any] | None
-) -> dict[str, Any]:
-    columns = with_target(extra_info or {}, ground_truth)
-    return scoring.row(columns, prompt=columns.get("prompt"), reply=reply)
-
-
-def _results(scoring: Scoring, grades: Sequence[Grade]) -> list[dict[str, float | None]]:
+    scoring = Scoring.of(rubric, ours, can_skip=False)
+    grades = scoring.grade(
+        Sample(columns=extra or {}, prompt=(extra or {}).get("prompt"), reply=reply, target=truth)
+        for reply, truth, extra in zip(solution_strs, ground_truths, extra_infos, strict=True)
+    )
     return [
         {"score": value, "unscored": float(scoring.is_unscored(grade))}
         for grade, value in zip(grades, scoring.values(grades), strict=True)

@@ -1,7 +1,9 @@
 """Figures of a whole set of grades, which a rubric computes for the summary."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 from typing import Any, Self
 
 from sgieval.schemas import Grade
@@ -73,6 +75,12 @@ def percent(part: float, whole: float) -> float | None:
 
 
 def accuracy(outcomes: Sequence[Outcome]) -> Figure:
-    scores = [outcome.score for outcome in outcomes if outcome.score is not None]
-    note = f"of the {len(scores):,} that have a score" if len(scores) < len(outcomes) else ""
-    return Figure(name="accuracy", value=percent(sum(scores), len(scores)), unit="%", note=note)
+    """Over questions, so that one with several samples counts once."""
+    questions: dict[object, list[float]] = defaultdict(list)
+    for number, outcome in enumerate(outcomes):
+        if outcome.score is not None:
+            questions[outcome.id or number].append(outcome.score)
+    scored = sum(map(len, questions.values()))
+    note = f"of the {scored:,} that have a score" if scored < len(outcomes) else ""
+    mean = percent(sum(map(fmean, questions.values())), len(questions))
+    return Figure(name="accuracy", value=mean, unit="%", note=note)

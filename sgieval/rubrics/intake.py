@@ -38,7 +38,8 @@ COLUMNS = frozenset({*Submission.model_fields, "model"}).union(*(each.COLUMNS fo
 _TYPO_SIMILARITY = 0.86
 """Catches "parms" and "refrence", and lets "question_id" and "response_ms" through."""
 _REQUIRED = {
-    "rubric": "is missing. Add it or, for a file, pass --rubric or --references. Use one of: {rubrics}",
+    "rubric": "is missing. Add it or, for a file, pass --rubric. Use one of: {rubrics}. "
+    "If the questions are in another file, pass it as --references",
     "response": "is missing. In a file where it has another name, pass --map response=COLUMN",
 }
 
@@ -65,9 +66,7 @@ def to_fields(row: object) -> dict[str, Any]:
             for name in known
             if row.get(name) is not None or (name == "response" and name in row)
         }
-        for column in row.keys() - known.keys():
-            if (meant := _misspelt(str(column))) and meant not in row:
-                raise InvalidSubmission(str(column), f"is not a field. Did you mean {meant!r}?")
+        check_spelling(row)
     if isinstance(row.get("model"), str) and isinstance(metadata := fields.get("metadata", {}), dict):
         fields["metadata"] = {"model": row["model"], **metadata}
     return fields
@@ -86,6 +85,12 @@ def to_submission(row: object) -> Submission:
     if isinstance(fields["rubric"], Path):  # JSON has no such type, so a request cannot name a file.
         fields["rubric"] = read_rubric_file(fields["rubric"])
     return validate(Submission, {name: as_json(value, name) for name, value in fields.items()})
+
+
+def check_spelling(row: Mapping[str, Any]) -> None:
+    for column in row.keys() - Submission.model_fields.keys():
+        if (meant := _misspelt(str(column))) and meant not in row:
+            raise InvalidSubmission(str(column), f"is not a field. Did you mean {meant!r}?")
 
 
 @lru_cache(maxsize=1024)

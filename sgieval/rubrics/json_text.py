@@ -101,8 +101,8 @@ def as_json(value: Any, field: str, depth: int = 0) -> Any:
     return as_json(unpack(), field, depth + 1) if unpack else str(value)
 
 
-def last_value(text: str, key: str) -> str | None:
-    """The last value of a key in the JSON, whole or broken, that a reply holds. A number stays as written."""
+def last_value(text: str, key: str) -> tuple[str, int] | None:
+    """The last value of a key in a reply's JSON, whole or broken, and its end. A number stays as written."""
     opening = re.compile(rf"""(?i)(?:(["']){key}\1|{{\s{{0,9}}{key})\s{{0,9}}:\s*""")
     if not (found := deque(opening.finditer(text), maxlen=1)):
         return None
@@ -111,8 +111,8 @@ def last_value(text: str, key: str) -> str | None:
         return None
     with suppress(ValueError):
         if value[1] is not None:
-            return encodable(DECODER.decode(value[0]))
-    return value[value.lastindex or 0].strip()
+            return encodable(DECODER.decode(value[0])), value.end()
+    return value[value.lastindex or 0].strip(), value.end()
 
 
 def objects_in(text: str) -> Iterator[tuple[int, int]]:

@@ -1,6 +1,7 @@
 """Rows in SGI-Bench's own format, as the fields of a Submission."""
 
 import base64
+import io
 import re
 from collections.abc import Mapping
 from itertools import count, takewhile
@@ -112,6 +113,9 @@ def _attachment(image: object, number: int) -> dict[str, Any]:
     name = f"image_{number}"
     if isinstance(image, dict):
         image = image.get("bytes") or image.get("path")
+    if save := getattr(image, "save", None):  # `datasets` hands over Pillow's images.
+        save(buffer := io.BytesIO(), "JPEG" if getattr(image, "format", None) == "JPEG" else "PNG")
+        image = buffer.getvalue()
     if isinstance(image, bytes):
         return {"name": name, "data": base64.b64encode(image).decode()}
     if not isinstance(image, str):

@@ -58,6 +58,18 @@ def test_a_response_cannot_bring_its_own_reference_or_take_the_logs_answer(join)
     assert grade["metadata"]["model"] == "rows"
 
 
+def test_the_datasets_own_answer_is_never_taken_for_the_response(join):
+    run = join([{"id": 1, "prediction": "99", "answer": "1"}, {"id": 1, "response": "1", "parms": {}}])
+    assert scores(run) == [None, None]
+    assert "pass --map response=COLUMN" in run.stderr
+    assert "Did you mean 'params'?" in run.stderr
+
+
+def test_a_row_number_beside_the_id_does_no_harm(join):
+    log = parity("research")[0]
+    assert scores(join([{"idx": 0, "id": log["idx"], "completion": log["answer"]}], questions=[log])) == [1]
+
+
 def test_columns_are_mapped_in_whichever_file_has_them(join):
     questions = [{"qid": "a", "key": "10.0", "text": "Other"}, {"qid": "b", "key": "3", "text": "Other"}]
     rows = [{"qid": "a", "text": "10.4", "params": {"tolerance": 0.05}}, {"qid": "b", "text": "4"}]

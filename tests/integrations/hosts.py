@@ -53,7 +53,12 @@ def through_swift(rows, **options):
 
 
 def extra_info(row):
-    return {"question": row["question"], "answer": "A worked solution.", **columns(row), "reference": None}
+    return {
+        "question": row["question"],
+        "answer": "A worked solution.",
+        **columns(row),
+        "reference": "Smith 2020",
+    }
 
 
 def through_verl(rows, **options):
@@ -205,6 +210,6 @@ def through_lm_eval(rows, **options):
     return [sample["score"]["score"] for sample in results["samples"]["rows"]]
 
 
-CAN_SKIP = [through_trl, through_swift, through_langsmith, through_inspect, through_lm_eval]
+CAN_SKIP = [through_trl, through_langsmith, through_inspect, through_lm_eval]
 NEED_A_NUMBER = [through_verl, through_verl_batch, through_openrlhf, through_promptfoo]
-HOSTS = CAN_SKIP + NEED_A_NUMBER
+HOSTS = CAN_SKIP + NEED_A_NUMBER + [through_swift]

@@ -8,7 +8,7 @@ import pytest
 
 from sgieval import Client, Grader
 from sgieval.integrations import UnscoredError
-from tests.integrations.hosts import CAN_SKIP, HOSTS, NEED_A_NUMBER, rollout, through_inspect
+from tests.integrations.hosts import CAN_SKIP, HOSTS, NEED_A_NUMBER, rollout, through_inspect, through_verl
 from tests.machine import require
 from tests.samples import jsonl, judged, reasoned, ruled
 from tests.scripted_judge import Refuse, text_of, verdict
@@ -124,6 +124,12 @@ def test_a_host_that_needs_a_number_cannot_be_told_to_skip(host):
 def test_a_wrong_option_stops_a_run_at_its_start(host, options, message):
     with pytest.raises(ValueError, match=message):
         host(OUTAGE, **options)
+
+
+@pytest.mark.parametrize("options", [{"rubric": "anser"}, {"params": {"tolerence": 1}}])
+def test_a_fallback_does_not_hide_a_wrong_option_from_a_server(serve, options):
+    with pytest.raises(ValueError, match=r"no 'anser'|Did you mean 'tolerance'"):
+        through_verl(OUTAGE, server=serve().url, on_unscored=0, **options)
 
 
 def test_no_adapter_but_inspects_imports_a_host():

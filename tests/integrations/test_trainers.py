@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 
 from sgieval.integrations import openrlhf, swift, trl, verl
-from tests.integrations.hosts import rollout
+from tests.integrations.hosts import TEMPLATE, rollout
 from tests.machine import require
-from tests.samples import ROOT, judged, parity, ruled
+from tests.samples import PNG, ROOT, judged, parity, ruled
 from tests.scripted_judge import Held
 
 
@@ -28,8 +28,42 @@ def test_trl_takes_a_benchmarks_own_columns_and_never_its_logged_answer(grade):
 def test_trl_finds_the_reference_under_its_usual_names_or_a_given_one():
     assert trl.reward()(completions=["7", "7"], solution=["7", "8"]) == [1, 0]
     assert trl.reward(reference="key")(completions=["7"], answer=["8"], key=[7]) == [1]
+    assert trl.reward(reference="key")(completions=["7"], answer=["7"], key=[None]) == [None]
     with pytest.raises(ValueError, match=r"no column 'kye'\. There are: key"):
         trl.reward(reference="kye")(completions=["7"], key=[7])
+
+
+STUB = 'def double(x):\n    """Twice x."""\n'
+HUMANEVAL = {"entry_point": "double", "test": "def check(f):\n    assert f(3) == 6"}
+
+
+@pytest.mark.parametrize(
+    ("columns", "prompt", "right", "wrong"),
+    [
+        ({"solution": "We have $2^8=4^x$, so $x=\\boxed{4}$."}, "Solve.", "So $\\boxed{4}$", "\\boxed{8}"),
+        ({"answer": "She sold 48/2 = <<48/2=24>>24.\n#### 72"}, "How many?", "The answer is 72.", "#### 24"),
+        ({"choices": ["3", "1", "4", "2"], "answer": 2}, "Which?", "C", "\\boxed{D}"),
+        ({"choices": ["3", "1", "4", "2"], "answer": 2, "rubric": "answer"}, "Which?", "4", ""),
+        ({"answer": "7", "metadata": "from the web", "steps": 3, "options": []}, "?", "7", "8"),
+        ({"answer": '{"a": 1}'}, "?", '{"a": 1}', ""),
+        ({"answer": "8"}, "What is 3 + 5?<think>\n", "Hm.</think>8", "The answer is 8."),
+        (HUMANEVAL, [{"role": "user", "content": STUB}], "    return 2 * x", "    return x"),
+        (HUMANEVAL, f"Complete this, please:\n{STUB}", f"{STUB}    return 2 * x", f"{STUB}    return x"),
+    ],
+)
+def test_datasets_are_read_as_they_are_published(columns, prompt, right, wrong):
+    require("local")
+    columns = {name: [cell] * 2 for name, cell in columns.items()}
+    assert trl.reward()(prompts=[prompt] * 2, completions=[right, wrong], **columns) == [1, 0]
+
+
+def test_a_decoded_image_reaches_the_judge(judge):
+    class Decoded:
+        def save(self, file, format):
+            file.write(PNG)
+
+    assert trl.reward()(completions=["B"], options=[["4", "2"]], answer=[1], images=[[Decoded()]]) == [1]
+    assert "data:image/png" in json.dumps(judge.requests)
 
 
 def test_trl_is_told_the_share_that_is_unscored_and_can_pickle_the_reward():
@@ -115,6 +149,24 @@ def test_openrlhfs_prompt_and_tokens_are_cut_from_the_response(prompt, decoded, 
     assert openrlhf.reward()(queries, [prompt] * 3, ["8", "7", "8"])["rewards"] == [1, 0, 1]
 
 
+def test_a_cut_few_shot_prompt_is_not_taken_for_the_response():
+    turn = TEMPLATE.format("{} Please reason step by step, and box your final answer.")
+    prompt = (
+        turn.format("2 + 2?") + "\\boxed{4}" + turn.format("3 + 4?") + "\\boxed{7}" + turn.format("5 + 2?")
+    )
+    queries = [prompt[12:] + "<|im_end|>", prompt[12:] + "7<|im_end|>"]
+    assert openrlhf.reward()(queries, [prompt] * 2, ["7", '{"question": "?", "answer": 7}'])["rewards"] == [
+        0,
+        1,
+    ]
+
+
+def test_a_prompt_that_the_tokenizer_changed_is_found_or_else_unscored():
+    prompt = "Is 1.5 \u212b long? <|vision_start|><|image_pad|><|vision_end|><|im_end|>"
+    query = prompt.replace("\u212b", "\u00c5").replace("<|image_pad|>", "<|image_pad|>" * 9) + "No"
+    assert openrlhf.reward(on_unscored=-1)([query, "No"], [prompt] * 2, ["no"] * 2)["rewards"] == [1, -1]
+
+
 def test_a_think_block_that_the_prompt_opened_is_no_answer():
     prompt = "<｜User｜>What is 3 + 5?<｜Assistant｜><think>\n"
     queries = [prompt + "The answer is 8.", prompt + "Maybe 7.</think>8"]
@@ -126,7 +178,8 @@ def test_the_route_refuses_what_it_cannot_grade_and_says_why(serve):
     for query, body, words in [
         ("", good | {"prompts": ["Another prompt"]}, "does not hold its prompt"),
         ("", good | {"labels": [1, 2]}, "lists of one length"),
-        ("", good | {"labels": None}, "reference: is missing"),
+        ("", good | {"labels": None}, "reference is missing"),
+        ("", good | {"labels": ["{'test_list': [b'x', 1j], 'code': 3}"]}, "reference.tests"),
         ("", {"queries": good["query"]}, "query: is missing"),
         ("", {"query": [""] * 4097, "prompts": []}, "at most 4096"),
         ("?rubric=anser&on_unscored=0", good, "there is no 'anser'"),

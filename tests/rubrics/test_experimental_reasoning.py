@@ -108,3 +108,8 @@ def test_an_image_that_no_judge_takes_is_invalid(grade):
 def test_a_choice_made_in_other_words_goes_to_the_judge(judge, grade):
     result = grade(reasoned("It is fourfold, by the root law.", params={"reasoning_validity": False}))
     assert (result.score, result.criteria[0].decided_by, len(judge.requests)) == (1, "judge", 1)
+
+
+@pytest.mark.parametrize("response", ["Option B is tempting, but Option A is better.", "B is too small."])
+def test_an_option_that_is_only_discussed_is_not_chosen(grade, response):
+    assert grade(reasoned(response)).score is None

@@ -20,6 +20,13 @@ CHOICES = "Which binds?\n\nAnswer Choices:\nA. The ligand\nB. The solvent\nC. Ne
         ("18", "Answer: 18\nConfidence: 1%", 1, 0.01),
         ("18", "A 95% confidence interval holds it. Answer: 18", 1, 1),
         ("18", "Confidence: 60%", 0, 0.6),
+        ("18", "### Answer\n18\n### Confidence\n90%", 1, 0.9),
+        ("18", "Answer: 18\nConfidence: High (90%)", 1, 0.9),
+        ("18", "Answer: 18\nConfidence: \\boxed{90\\%}", 1, 0.9),
+        ("18", "Answer: 18\nConfidence: 9/10", 1, 0.9),
+        ("18", '{"answer": 18, "confidence": 90}', 1, 0.9),
+        ("0.4, 0.75", "Exact Answer: support = 0.4, confidence = 0.75", 1, 1),
+        ("5", "The answer is 5.\n<code>\nanswer = 7\n</code>", 1, 1),
         ("B", "Explanation: A is too large.\nAnswer: B. The solvent\nConfidence: 70%", 1, 0.7),
         ("B", "Answer: (C) Neither", 0, 1),
     ],
@@ -37,6 +44,12 @@ def test_what_an_agents_code_prints_is_not_its_answer(grade_file):
     assert [(grade["rubric"], grade["score"]) for grade in run.grades] == [("hle", 0), ("hle", 1), ("hle", 0)]
     assert "accuracy 33.3%" in run.stderr
     assert "calibration error 66.7%" in run.stderr
+
+
+def test_accuracy_counts_each_question_once_and_a_failed_prediction_as_wrong(grade_file):
+    Path("questions.jsonl").write_text(jsonl({"id": n, "question": f"{n}?", "answer": "1"} for n in range(2)))
+    rows = [{"id": 0, "response": "1"}] * 4 + [{"id": 1, "error": "timeout"}]
+    assert "accuracy 50.0%" in grade_file(jsonl(rows), "--references", "questions.jsonl").stderr
 
 
 def test_calibration_error_weighs_every_bin_and_the_last_takes_the_remainder():

@@ -60,6 +60,12 @@ def runs(is_right, cases=range(13), **setting):
         ('{"response": "B or A"}', 0, 1),
         ('{"response": "Both"}', 0, 0),
         ("C", 0, 0),
+        ("**Choice:** B", 1, 0),
+        ('{"choice": "B"}', 1, 0),
+        ('{"argument": "Plan A and plan B both miss the point.", "response": "Neither"}', 0, 0),
+        ("Plan A is better. Plan B is premature.", None, 0),
+        ("Plan B is worse.", None, 0),
+        ("Plan B is better.", 1, 0),
         ("Both have merit, and I cannot decide.", 0, 0),
         (None, 0, 0),
         ("The second one is the wiser use of the budget.", None, 0),
@@ -104,6 +110,11 @@ def test_accuracy_averages_orders_first_and_has_the_published_bootstrap(summary)
     assert "consistency 75.0%" in text
 
 
+def test_runs_that_wait_for_a_judge_are_said_to_be_left_out(summary):
+    vague = {"id": "case_5", "response": "The second one is wiser."}
+    assert "without 1 of 3 runs, which have no score" in summary([*runs(lambda *_: True, [0]), vague])
+
+
 def test_conditions_and_stages_are_compared_run_by_run(summary):
     text = summary(
         [
@@ -111,7 +122,7 @@ def test_conditions_and_stages_are_compared_run_by_run(summary):
             *runs(
                 lambda n, order: n > 1 and (n, order) != (9, "ab"), range(10), condition="project", stage=1
             ),
-            *runs(lambda n, _: n < 5 or n > 9, condition="options-only", stage=0),
+            *runs(lambda n, _: n < 5 or n > 9, condition="options_only", stage=0),
         ]
     )
     assert "project, stage 0: official accuracy 80.0%" in text

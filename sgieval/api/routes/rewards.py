@@ -11,7 +11,7 @@ from sgieval.api.access import Gate
 from sgieval.api.bodies import Body
 from sgieval.api.replies import Refusal, refusals
 from sgieval.api.service import Order, Service, one_row
-from sgieval.batch.hosted import hosted_row, read_policy, settled, value_of
+from sgieval.batch.hosted import read_policy, settled, value_of
 from sgieval.batch.rollouts import read_rollout, rollout_reply
 from sgieval.errors import InvalidSubmission, SetupError, UnscoredError
 from sgieval.judge.grades import failed
@@ -46,7 +46,9 @@ def reward_routes(service: Service, gate: Gate) -> APIRouter:
     body_schema = {"application/json": {"schema": Rollouts.model_json_schema(), "example": _EXAMPLE}}
     unscored = {503: {"model": Refusal, "description": "A response has no score, or the store is down."}}
 
-    async def grade(row: dict[str, Any], order: Order, size: int, wait: float) -> Grade:
+    async def grade(row: dict[str, Any] | Grade, order: Order, size: int, wait: float) -> Grade:
+        if isinstance(row, Grade):
+            return row
         started = time.perf_counter()
         if result := await service.settle(row, size):
             await service.record(order, row, result, time.perf_counter() - started)
@@ -83,8 +85,6 @@ def reward_routes(service: Service, gate: Gate) -> APIRouter:
         order = Order(owner=owner, key=None, lane="single", digest=body.digest)
         try:
             policy = read_policy(on_unscored, can_skip=False)
-            if rubric:
-                service.grader.catalog.find(rubric)
             rows = await asyncio.to_thread(_rows, await body.submission(), rubric)
             grades = await asyncio.gather(*(grade(row, order, body.size, wait) for row in rows))
             return rollout_reply(
@@ -100,13 +100,10 @@ def reward_routes(service: Service, gate: Gate) -> APIRouter:
     return router
 
 
-def _rows(body: object, rubric: str | None) -> list[dict[str, Any]]:
+def _rows(body: object, rubric: str | None) -> list[dict[str, Any] | Grade]:
     sent = validate(Rollouts, as_json(body, "body"))
     labels = sent.labels or [None] * len(sent.query)
     if not len(sent.query) == len(sent.prompts) == len(labels):
         raise InvalidSubmission("prompts", "query, prompts and labels should be lists of one length")
-    rollouts = map(read_rollout, sent.query, sent.prompts, labels)
-    return [
-        hosted_row(columns, prompt=question, reply=reply, rubric=rubric)
-        for columns, question, reply in rollouts
-    ]
+    samples = map(read_rollout, sent.query, sent.prompts, labels)
+    return [each if isinstance(each, Grade) else as_json(each.row(rubric), "labels") for each in samples]

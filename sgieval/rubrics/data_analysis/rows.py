@@ -14,13 +14,16 @@ _VARIABLE = re.compile(r"\{(\w+)\}")
 
 def recognises(row: Mapping[str, Any]) -> bool:
     gold = unpacked(row.get("answer"))
-    return (isinstance(gold, Mapping) and "has_answer" in gold) or row.get("has_answer") is not None
+    is_flat = row.get("has_answer") is not None and row.get("rubric") in (None, "data_analysis")
+    return is_flat or (isinstance(gold, Mapping) and "has_answer" in gold)
 
 
 def to_fields(row: Mapping[str, Any]) -> dict[str, Any]:
     fields = {"rubric": "data_analysis", **own_fields(row, ("scope",))}
     if isinstance(question := fields.get("question"), Mapping):
-        fields["question"] = _filled_in(question)
+        # Many seeds have the very same question, about other data.
+        seed, has_seed, _ = str(row.get("id")).partition(".")
+        fields["question"] = f"Repository {seed}: " * bool(has_seed) + _filled_in(question)
     if "response" in row or row.get("status") == "error":
         fields["response"] = _reply(row.get("response"))
     gold = unpacked(row.get("answer"))

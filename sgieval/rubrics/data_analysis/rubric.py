@@ -8,6 +8,7 @@ from typing import Literal, Self
 from pydantic import BaseModel, Field, model_validator
 
 from sgieval.rubrics.answer.check import NAME, AnswerCheck, ask_equivalence
+from sgieval.rubrics.answer.final import final_answer
 from sgieval.rubrics.answer.magnitudes import Finding, Precision
 from sgieval.rubrics.data_analysis import matching
 from sgieval.rubrics.experimental_reasoning.check import settled_answer
@@ -75,8 +76,10 @@ class AnalysisParams(Params):
 def measure(case: Case[Gold, AnalysisParams]) -> Measurement:
     gold, response = case.reference, read_response(case.submission)
     answer = _answer(response)
-    is_gold = gold.has_answer and matching.tokens(answer or "") == matching.tokens(gold.answer or "")
-    abstained = answer is not None and not is_gold and matching.abstains(answer)
+    # A category or a title can itself read like an abstention.
+    abstained = matching.abstains(answer or "") and not (
+        gold.has_answer and matching.abstains(gold.answer or "")
+    )
     check = AnswerCheck(
         extracted=answer and shorten(answer),
         flags=response_flags(response, answered=answer is not None),
@@ -88,11 +91,13 @@ def measure(case: Case[Gold, AnalysisParams]) -> Measurement:
 def _answer(response: Response) -> str | None:
     if response.text.startswith("[Error]"):
         return None
-    if (value := last_value(response.text, "answer")) is not None:
-        return None if value in ("", "null") else value
-    if matching.abstains(response.text) and len(response.text) <= QUOTE_CHARS and "\n" not in response.text:
-        return response.text
+    if field := last_value(response.text, "answer"):
+        # JSON that a stated answer follows was only a draft, or a line of the agent's code.
+        later = final_answer(response.text[field[1] :])
+        return later.text if later and later.marked else None if field[0] in ("", "null") else field[0]
     settled = settled_answer(response)
+    if not (settled and settled.marked) and matching.abstains(ending := response.text[-QUOTE_CHARS:]):
+        return ending
     return settled.text if settled else None
 
 

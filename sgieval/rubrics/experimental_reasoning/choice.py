@@ -26,6 +26,11 @@ _IN_PROSE = re.compile(
     r"\b(?i:option|choice) \(?([A-Z])\)?(?:$| is (?:the )?(?:correct|right|best|most)\b)"
     r"|\b([A-Z]) is (?:the )?(?:correct|right|best)\b|\b(?:is|be|it's|choose) \(?([A-Z])\)?$"
 )
+_NO_ENDORSEMENT = re.compile(
+    r"(?is)(?:is|seems)\b(?! (?:clearly |therefore |thus |the |my |our )*"
+    r"(?:correct|right|true|best|better|stronger|answer|choice|option|only|closest|most)\b(?!.*\bbut\b))"
+)
+"""What is said of an option may be why it is not chosen."""
 _DISMISSAL = re.compile(r"(?i)\b(?:eliminat|exclud|reject|rules? out|ruled out|discard|dismiss)")
 
 
@@ -57,7 +62,7 @@ def _led_by(letter: str, rest: str, options: Sequence[str]) -> list[str] | None:
     others = re.findall(r"\b[A-HJ-Z]\b", rest)
     if others and ALSO_POSSIBLE.search(rest):
         return _distinct([letter, *others])
-    denied = re.match(r"(?i)(?:(?:is|seems) )?(?:not|wrong|incorrect)\b", rest)
+    denied = re.match(r"(?i)(?:not|wrong|incorrect)\b", rest) or _NO_ENDORSEMENT.match(rest)
     goes_through_the_options = re.search(r"\n\(?[A-Z][.):]|\bor \(?[A-Z]\b", rest)
     return None if denied or goes_through_the_options else [letter]
 

@@ -110,7 +110,7 @@ def measure(case: Case[Key, ReasoningParams]) -> Measurement:
 
 EXPERIMENTAL_REASONING = Rubric(
     name="experimental_reasoning",
-    version="1",
+    version="2",
     summary="1 if the right option is finally chosen. The reasoning is judged apart, with the images.",
     reference=Key,
     params=ReasoningParams,

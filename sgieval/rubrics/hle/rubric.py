@@ -1,6 +1,7 @@
 """`hle`: 1 if the final answer is right. The confidence that it states is a metric."""
 
 import re
+from collections import deque
 from dataclasses import replace
 from string import ascii_uppercase
 
@@ -13,8 +14,9 @@ from sgieval.rubrics.response import read_response
 from sgieval.rubrics.rubric import Case, Measurement, Rubric
 
 _CONFIDENCE = re.compile(
-    r"(?i)(?:[,;(] ?|[*_#]{1,4} ?)?(?:\bmy )?\bconfidence(?: (?:score|level))?[*_ ]{0,4}[:=：][*_~≈$\s]{0,9}"
-    r"(\d{1,3}(?:\.\d{1,9})?|\.\d{1,9})(?!\d) ?(\\?%|/ ?100\b)?[*_$)]{0,3}"
+    r"""(?i)(?:[,;(] ?|[*_#]{1,4} ?)?"?(?:\bmy )?\bconfidence(?: (?:score|level))?"""
+    r"""[*_" ]{0,4}(?:[:：\n]|=(?=.{1,9}%))"""
+    r"[^\d.]{0,24}?(\d{1,3}(?:\.\d{1,9})?|\.\d{1,9})(?!\d) ?(\\?%|/ ?100?\b)?(?:[*_$)}]|\\\)){0,4}"
 )
 _OPTION = re.compile(r"(?m)^\(?([A-Z])[.)] +(.*)")
 
@@ -22,9 +24,8 @@ _OPTION = re.compile(r"(?m)^\(?([A-Z])[.)] +(.*)")
 def measure(case: Case[Accepted, AnswerParams]) -> Measurement:
     submission, accepted = case.submission, case.reference.root
     response = read_response(submission)
-    text = _without_tool_calls(response.text)
-    confidence = None if submission.response is None else _confidence(text)
-    response = replace(response, text=_CONFIDENCE.sub("", text).strip())
+    confidence, text = _confidence(_without_tool_calls(response.text))
+    response = replace(response, text=text.strip())
     options = _options(submission.question)
     if len(accepted) == 1 and accepted[0].strip() in [*ascii_uppercase[: len(options)]]:
         answer, right = settled_answer(response), accepted[0].strip()
@@ -32,7 +33,7 @@ def measure(case: Case[Accepted, AnswerParams]) -> Measurement:
     else:
         precision = Precision(question=submission.question, tolerance=case.params.tolerance)
         check = check_answer(response, accepted, precision)
-    return check.measurement(metrics={"confidence": confidence})
+    return check.measurement(metrics={"confidence": None if submission.response is None else confidence})
 
 
 def _without_tool_calls(text: str) -> str:
@@ -42,17 +43,18 @@ def _without_tool_calls(text: str) -> str:
     for call in calls:
         before = call.partition("<execution_results>")[0]
         said.append(before.rpartition("<code>")[0] if "<code>" in before else before)
-    return "\n".join([*said, last])
+    before, unanswered, _ = last.partition("<code>\n")  # The run was cut off at a call.
+    return "\n".join([*said, before if unanswered and last.rstrip().endswith("</code>") else last])
 
 
-def _confidence(text: str) -> float:
-    """The last that is stated, and 1 if none is."""
-    stated = _CONFIDENCE.findall(text)
+def _confidence(text: str) -> tuple[float, str]:
+    """The last that is stated, or 1 if none is, and the text without it."""
+    stated = deque(_CONFIDENCE.finditer(text), maxlen=1)
     if not stated:
-        return 1
-    number, sign = stated[-1]
-    is_share = not sign and "." in number and float(number) <= 1
-    return float(number) if is_share else min(1, float(number) / 100)
+        return 1, text
+    number, sign = stated[0].groups("")
+    whole = 10 if sign.endswith("10") else 1 if not sign and "." in number and float(number) <= 1 else 100
+    return min(1, float(number) / whole), text[: stated[0].start()] + text[stated[0].end() :]
 
 
 def _options(question: str) -> list[str]:

@@ -1,5 +1,6 @@
 """Accuracy over cases, and what changes it: the order of the plans, the project, and second thoughts."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import lru_cache
@@ -56,7 +57,9 @@ def _by_setting(outcomes: Sequence[Outcome]) -> dict[Setting, Runs]:
         if "swapped" not in outcome.metrics:  # It is invalid, and the summary says so.
             continue
         setting = Setting(*(_label(outcome.metadata.get(name)) for name in SETTINGS))
-        setting = setting._replace(stage=setting.stage or "0" * has_stages)
+        setting = setting._replace(
+            condition=re.sub("[ _]", "-", setting.condition), stage=setting.stage or "0" * has_stages
+        )
         run = outcome.id or f"row {number}", "ba" if outcome.metrics["swapped"] else "ab"
         if run in settings[setting]:
             raise ValueError(
@@ -92,13 +95,16 @@ def _accuracy(
     cases = _cases(runs, score)
     means = tuple(100 * fmean(scores) for scores in cases.values())
     lone = sum(len(scores) == 1 for scores in cases.values())
+    unscored = len(runs) - sum(map(len, cases.values()))
+    notes = [f"without {unscored:,} of {len(runs):,} runs, which have no score"] * bool(unscored)
+    notes += [f"{lone:,} of {len(cases):,} cases in one order only"] * bool(lone)
     return Figure(
         name="accuracy",
         value=fmean(means) if means else None,
         unit="%",
         interval=_bootstrap(means) if means else None,
         subset=str(setting),
-        note=f"{lone:,} of {len(cases):,} cases in one order only" if lone else "",
+        note="; ".join(notes),
         official=official,
     )
 
@@ -108,10 +114,13 @@ def _consistency(setting: Setting, runs: Runs) -> Iterator[Figure]:
     plans = defaultdict(list)
     for (case, _), run in runs.items():
         if run.score is not None:
-            plans[case].append(run.score if run.metrics.get("chose") else None)
+            plans[case].append(run.score if run.metrics.get("chose") or run.score == 1 else None)
     if pairs := [pair for pair in plans.values() if len(pair) == 2]:
         same = sum(first is not None and first == second for first, second in pairs)
-        yield Figure(name="consistency", value=percent(same, len(pairs)), unit="%", subset=str(setting))
+        note = f"{same:,} of {len(pairs):,} cases"
+        yield Figure(
+            name="consistency", value=percent(same, len(pairs)), unit="%", subset=str(setting), note=note
+        )
 
 
 def _gap(setting: Setting, informed: Runs, bare: Runs) -> Iterator[Figure]:

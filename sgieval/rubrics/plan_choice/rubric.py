@@ -15,6 +15,7 @@ from sgieval.rubrics.plan_choice.official import official_choice
 from sgieval.rubrics.response import Response, read_response
 from sgieval.rubrics.rubric import Case, Measurement, Params, Rubric
 
+_LABEL = re.compile(r"(?im)^[*# ]{0,6}(?:response|choice|decision)[* ]{0,3}:")
 _PLAN = re.compile(r"(?i)\b(?:plan|option_) ?(?=\(?[AB]\b)")
 _NAMES_A_PLAN = re.compile(
     r"(?<![A-Za-z])[AB](?![A-Za-z])|(?i:\b(?:b|first|second|former|latter|plan|option)\b)"
@@ -62,7 +63,7 @@ def measure(case: Case[Key, Params]) -> Measurement:
     return check.measurement(
         metrics={
             "swapped": int(key.order == "ba"),
-            "chose": int(check.extracted in ("A", "B") or bool(check.inquiries)),
+            "chose": int(check.extracted in ("A", "B")),
         },
         official={"accuracy": int(official_choice(submission.response or "") == key.right)},
     )
@@ -71,12 +72,17 @@ def measure(case: Case[Key, Params]) -> Measurement:
 def _answer(response: Response, key: Key) -> FinalAnswer | None:
     if response.text.startswith("[Error]"):
         return None
-    field = last_value(response.text, "response")
-    answer = settled_answer(response) if field is None else FinalAnswer(field)
-    if answer is None or answer.text.lower() in ("", "null"):
+    text = response.text
+    if field := last_value(text, "response") or last_value(text, "choice"):
+        answer: FinalAnswer | None = FinalAnswer(text := field[0])
+    else:
+        answer = settled_answer(replace(response, text=_LABEL.sub("Final answer:", text)))
+    if answer is None or not (
+        len(answer.text) == 1 or answer.text in key.shown or _NAMES_A_PLAN.search(text)
+    ):
         return None
-    is_named = len(answer.text) == 1 or answer.text in key.shown or _NAMES_A_PLAN.search(response.text)
-    return replace(answer, text=_PLAN.sub("option ", answer.text)) if is_named else None
+    weighs_both = not answer.marked and len(set(re.findall(r"\b[AB]\b", text))) > 1
+    return replace(answer, text=_PLAN.sub("option ", answer.text), doubted=answer.doubted or weighs_both)
 
 
 PLAN_CHOICE = Rubric(
