@@ -41,7 +41,7 @@ service-image:
 
 # Pins what is installed now, the `hosts` extra included. Run it after changing the dependencies in pyproject.toml.
 constraints:
-	$(BIN)/pip freeze --exclude-editable > constraints.txt
+	$(BIN)/pip freeze --exclude-editable --exclude uv > constraints.txt
 
 # The harnesses that the tests run, and the tokenizers that comes with a trainer.
 .venv/hosts: .venv/installed

@@ -19,6 +19,9 @@ MAX_VALUES = 2_000_000
 
 MAX_ATTACHMENTS = 10_000
 
+MAX_DRAWN_STEPS = 200
+"""Of either side of a Grade's diagram."""
+
 MAX_BATCH_ROWS = 100_000
 MAX_BATCH_BYTES = 2**30
 MAX_ROLLOUTS = 4096
@@ -26,6 +29,10 @@ MAX_ROLLOUTS = 4096
 MAX_WAIT_SECONDS = 3600
 MAX_SILENCE_SECONDS = 60
 """In the middle of a request's body."""
+
+MAX_REPORT_ROWS = 100_000
+MAX_REPORT_DETAIL_CHARS = 128 * 2**20
+"""Of the evidence in one page. A browser opens that in a few seconds."""
 
 MAX_PDF_PAGES = 3000
 MAX_PDF_TEXT_CHARS = 20_000_000

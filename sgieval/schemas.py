@@ -2,7 +2,8 @@
 
 import base64
 import binascii
-from typing import Annotated, Any, Literal, Self
+from collections.abc import Iterable
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator
 
@@ -10,7 +11,7 @@ from sgieval.errors import InvalidSubmission, Outage
 from sgieval.limits import MAX_ATTACHMENTS, MAX_RESPONSE_CHARS
 
 Status = Literal["graded", "partial", "error", "invalid"]
-Decider = Literal["rule", "sandbox", "embedding", "judge", "panel"]
+Decider = Literal["rule", "embedding", "sandbox", "judge", "panel"]
 Share = Annotated[float, Field(ge=0, le=1)]
 
 
@@ -93,6 +94,9 @@ class Failure(_Record):
             return cls(code="invalid_submission", message=str(error), retryable=False, field=error.field)
         return cls(code=error.code, message=str(error), retryable=error.retryable, raw_reply=error.raw_reply)
 
+    def outage(self) -> Outage:
+        return Outage(self.code, self.message, retryable=self.retryable, raw_reply=self.raw_reply)
+
 
 class Evidence(_Record):
     source: str
@@ -121,6 +125,26 @@ class Criterion(_Record):
     before_panel: Share | None = Field(default=None, description="The jury's score, if a panel sat.")
     weight: float | None = Field(default=None, description="In a rubric of weighted criteria.")
     error: Failure | None = None
+    counts: bool = Field(default=True, exclude_if=bool, description="False if `score` does not depend on it.")
+
+
+class Node(_Record):
+    """A step of a protocol or a plan. Other steps are named by their places, from 0."""
+
+    label: str
+    text: str
+    state: Literal["matched", "flawed", "missing", "extra"]
+    note: str = ""
+    after: list[int] = Field(default=[], description="The steps of its own side that it depends on.")
+    broken: list[int] = Field(default=[], description="Those of them whose order the response does not keep.")
+    partners: list[int] = Field(default=[], description="In the reference: the response's steps that match.")
+
+
+class Diagram(_Record):
+    """The response's steps beside the reference's."""
+
+    reference: list[Node]
+    response: list[Node]
 
 
 class TraceStep(_Record):
@@ -175,7 +199,14 @@ class Grade(_Record):
     flags: list[str] = []
     criteria: list[Criterion] = []
     trace: list[TraceStep] = []
+    diagram: Diagram | None = Field(default=None, exclude_if=lambda diagram: diagram is None)
     provenance: Provenance
     usage: Usage = Usage()
     error: Failure | None = None
     metadata: dict[str, Any] = {}
+
+
+def decider_of(criteria: Iterable[Criterion]) -> Decider:
+    """The last in `Decider` that gave any of them its score."""
+    deciders = [each.decided_by for each in criteria if each.counts and each.score is not None]
+    return max(deciders, key=get_args(Decider).index, default="rule")

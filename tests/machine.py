@@ -17,6 +17,8 @@ IMAGE = "sgieval-sandbox"
 def _lack(backend):
     if backend == "redis":
         return None if shutil.which("redis-server") else "needs redis-server"
+    if backend == "browser":
+        return None if shutil.which("chromium") else "needs chromium"
     if backend == "hosts":
         return None if find_spec("inspect_ai") and find_spec("lm_eval") else "needs the `hosts` extra"
     if backend == "minilm":

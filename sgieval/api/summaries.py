@@ -5,7 +5,8 @@ from collections.abc import Callable
 
 from sgieval.api.replies import Batch
 from sgieval.api.service import Service
-from sgieval.report.page import Page
+from sgieval.report.forms import WRITERS, Form
+from sgieval.report.gathering import Gathering
 from sgieval.report.record import SummaryRecord, counts_only, to_record
 from sgieval.report.summary import Summary
 from sgieval.schemas import Grade
@@ -26,10 +27,19 @@ async def describe_batch(service: Service, job: Job) -> Batch:
     return Batch(status=job.status, total=job.total, done=job.done, summary=record)
 
 
-async def write_report(service: Service, job: Job) -> str:
-    page = Page(f"Batch {job.id[:8]}", job.status, job.total)
-    await _gather(service, job, page.add)
-    return await asyncio.to_thread(page.html)
+async def write_report(service: Service, job: Job, form: Form) -> str:
+    gathering = Gathering()
+    await _gather(service, job, gathering.add)
+
+    def write() -> str:
+        report = gathering.report(f"Batch {job.id[:8]}")
+        if report.total < job.total:
+            report.warnings.append(
+                f"It is {job.status}. These are {report.total:,} of its {job.total:,} rows."
+            )
+        return WRITERS[form](report)
+
+    return await asyncio.to_thread(write)
 
 
 async def _gather(service: Service, job: Job, add: Callable[[Grade], None]) -> None:

@@ -1,14 +1,9 @@
 """`sgieval grade`: what it shows while it runs, and after."""
 
-import os
 import sys
 from collections.abc import Sequence
 from contextlib import nullcontext
 from pathlib import Path
-from typing import NoReturn
-
-from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
 from sgieval.batch.columns import Columns
 from sgieval.batch.grader import BatchGrader
@@ -16,14 +11,13 @@ from sgieval.batch.output import Output, open_output
 from sgieval.batch.references import References
 from sgieval.batch.runner import Starter, run
 from sgieval.batch.sources import Source
+from sgieval.cli.console import abandon, console, progress_bar, say
 from sgieval.cli.exits import INTERRUPTED, SOME_ROWS_FAILED
 from sgieval.errors import Outage
 from sgieval.report.summary import Summary
-from sgieval.report.terminal import plural, printable, problems, render
+from sgieval.report.terminal import plural, problems, render
 
 _IDS_SHOWN = 50
-
-_console = Console(stderr=True, highlight=False)
 
 
 def grade_files(grader: Starter, sources: Sequence[Source], columns: Columns, path: Path | None) -> int:
@@ -36,16 +30,16 @@ def grade_files(grader: Starter, sources: Sequence[Source], columns: Columns, pa
                 grader.abandon()
                 raise
     except KeyboardInterrupt:
-        _abandon("Interrupted." + " Run the same command to go on from here." * bool(path), INTERRUPTED)
+        abandon("Interrupted." + " Run the same command to go on from here." * bool(path), INTERRUPTED)
     except BrokenPipeError:
-        _abandon("", SOME_ROWS_FAILED)
+        abandon("", SOME_ROWS_FAILED)
     except OSError as error:
-        _abandon(f"Error: {error}. Mend that, and run the same command to go on.", SOME_ROWS_FAILED)
+        abandon(f"Error: {error}. Mend that, and run the same command to go on.", SOME_ROWS_FAILED)
 
-    _console.print(render(summary))
+    console.print(render(summary))
     _name_unmatched(columns.references)
     usage = summary.usage
-    _say(
+    say(
         plural(summary.count(), "grade")
         + (f" in {path}" if path else "")
         + (f", {summary.kept:,} kept from the last run" if summary.kept else "")
@@ -57,13 +51,13 @@ def grade_files(grader: Starter, sources: Sequence[Source], columns: Columns, pa
         )
     )
     if not summary.count():
-        _say("The input holds no rows.", "yellow")
+        say("The input holds no rows.", "yellow")
     if output.earlier and not output.has_graded:
-        _say(f"Nothing was graded, so the earlier grades wait in {path}.resume for the next run.", "yellow")
+        say(f"Nothing was graded, so the earlier grades wait in {path}.resume for the next run.", "yellow")
     if partial := summary.count("partial"):
-        _say(f"A judge model would complete {plural(partial, 'partial grade')}: set SGIEVAL_JUDGES.")
+        say(f"A judge model would complete {plural(partial, 'partial grade')}: set SGIEVAL_JUDGES.")
     if halt:
-        _say("Judging stopped early. What is done is kept; run the same command again for the rest.", "red")
+        say("Judging stopped early. What is done is kept; run the same command again for the rest.", "red")
     return SOME_ROWS_FAILED if halt or summary.count("error", "invalid") or summary.has_refusal else 0
 
 
@@ -71,18 +65,18 @@ def estimate_files(grader: BatchGrader, sources: Sequence[Source], columns: Colu
     try:
         summary, _ = _follow(grader, sources, columns, None)
     except KeyboardInterrupt:
-        _abandon("Interrupted.", INTERRUPTED)
+        abandon("Interrupted.", INTERRUPTED)
     for problem in problems(summary):
-        _console.print(problem, soft_wrap=True)
+        console.print(problem, soft_wrap=True)
     _name_unmatched(columns.references)
     usage, failed = summary.usage, summary.count("error", "invalid")
-    _say(
+    say(
         f"{plural(summary.count(), 'row')}: {summary.count('graded'):,} scored by rules, "
         f"{summary.count('partial'):,} for a judge or a sandbox, {failed:,} invalid."
     )
     cost = f"about ${usage.cost_usd:.4f}" if grader.has_judge else "with one judge (none is set)"
     tokens = usage.input_tokens + usage.output_tokens
-    _say(
+    say(
         f"{plural(usage.model_calls, 'judge call')} and about {tokens:,} tokens, {cost}, less what is cached."
     )
     return SOME_ROWS_FAILED if failed else 0
@@ -93,24 +87,15 @@ def _follow(
 ) -> tuple[Summary, Outage | None]:
     summary, halt = Summary(), None
     shares_the_screen = output is not None and output.stream.isatty()
-    progress = Progress(
-        TextColumn("{task.fields[rows]:,} rows"),
-        BarColumn(),
-        TaskProgressColumn(),
-        TimeRemainingColumn(),
-        console=_console,
-        transient=True,
-        redirect_stdout=False,
-        disable=shares_the_screen or not _console.is_terminal,
-    )
+    progress = progress_bar(hidden=shares_the_screen)
     with progress:
-        task = progress.add_task("", total=1 if all(source.size for source in sources) else None, rows=0)
+        task = progress.add_task("rows", total=1 if all(source.size for source in sources) else None, rows=0)
         for rows, result in enumerate(run(grader, sources, columns, output), 1):
             summary.add(result.grade, kept=result.kept)
             if not progress.disable:
                 progress.update(task, completed=result.progress, rows=rows)
             if not halt and (halt := grader.halted()):
-                _say(f"Stopping: {halt}\nRows that rules or the cache can decide are still graded.", "red")
+                say(f"Stopping: {halt}\nRows that rules or the cache can decide are still graded.", "red")
     return summary, halt
 
 
@@ -118,23 +103,11 @@ def _name_unmatched(references: References | None) -> None:
     if not references:
         return
     if references.unknown:
-        _say(f"Unknown to the references: {_listed(list(references.unknown))}.", "red")
+        say(f"Unknown to the references: {_listed(list(references.unknown))}.", "red")
     for model, ids in references.missing():
-        _say(f"Missing{f' for {model}' if model else ''}, with no response: {_listed(ids)}.", "yellow")
+        say(f"Missing{f' for {model}' if model else ''}, with no response: {_listed(ids)}.", "yellow")
 
 
 def _listed(ids: Sequence[str]) -> str:
     rest = len(ids) - _IDS_SHOWN
     return ", ".join(each[:100] for each in ids[:_IDS_SHOWN]) + f" and {rest:,} more" * (rest > 0)
-
-
-def _say(text: str, style: str = "") -> None:
-    for line in text.split("\n"):
-        _console.print(printable(line, style), soft_wrap=True)
-
-
-def _abandon(message: str, code: int) -> NoReturn:
-    """Leave at once. Every grade is flushed, and an orderly exit would wait on input and on judge calls."""
-    if message:
-        _say(message, "red")
-    os._exit(code)

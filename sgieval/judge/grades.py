@@ -59,6 +59,7 @@ def assemble(
         flags=list(dict.fromkeys([*assessment.flags, *flags])),
         criteria=list(assessment.criteria),
         trace=list(trace),
+        diagram=assessment.diagram,
         provenance=provenance,
         usage=usage,
         error=error,

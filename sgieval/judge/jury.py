@@ -45,6 +45,7 @@ def tally(inquiry: Inquiry, ballots: Sequence[Ballot]) -> tuple[Ruling, list[str
         rationale=failures[0].message if failures else "",
         evidence=list(dict.fromkeys(item for ballot in ballots for item in ballot.evidence)),
         votes=[_vote(ballot) for ballot in ballots],
+        counts=inquiry.counts,
     )
     flags = ["incomplete"] * bool(failures) + ["order_flip"] * any(map(_flips, by_juror.values()))
     if len(verdicts) <= len(failures):
@@ -78,7 +79,9 @@ def unheard(inquiry: Inquiry) -> Ruling:
         f", because {inquiry.why}" if inquiry.why else ""
     )
     return Ruling(
-        criterion=Criterion(name=inquiry.criterion, score=None, decided_by="judge", rationale=rationale)
+        criterion=Criterion(
+            name=inquiry.criterion, score=None, decided_by="judge", rationale=rationale, counts=inquiry.counts
+        )
     )
 
 

@@ -39,13 +39,15 @@ class Board(BaseModel):
         yield from self.notes
 
 
-def boards(summary: Summary) -> Iterator[Board]:
+def boards(summary: Summary, least_tasks: int = 1) -> Iterator[Board]:
     entries: dict[Leaderboard, dict[str, dict[str, Figures]]] = {}
     for (rubric, model), figures in sorted(summary.groups.items()):
         if figures.rubric and figures.rubric.leaderboard:
             entries.setdefault(figures.rubric.leaderboard, {}).setdefault(model, {})[rubric] = figures
     for board, models in entries.items():
         tasks = [rubric for groups in models.values() for rubric in groups]
+        if len(set(tasks)) < least_tasks:
+            continue
         is_scattered = len(models) > 1 and len(tasks) == len(set(tasks))
         yield Board(
             name=board.name,

@@ -2,8 +2,11 @@
 
 import math
 from collections.abc import Collection, Sequence
+from statistics import fmean, stdev
 
 Z_95 = 1.959963984540054
+LEAST_DIFFERING = 6
+"""Five questions fall the same way by chance once in 16 times, however narrow their interval is."""
 
 Samples = tuple[int, float]
 """For one question: how many scores it has, and their sum."""
@@ -26,10 +29,24 @@ def interval(questions: Collection[Samples], *, binary: bool) -> tuple[float, fl
         centre = (mean + pull / 2) / (1 + pull)
         margin = Z_95 * math.sqrt((mean * (1 - mean) + pull / 4) / effective) / (1 + pull)
     else:
-        from scipy.special import stdtrit
-
-        centre, margin = mean, float(stdtrit(count - 1, 0.975)) * math.sqrt(variance * count / (count - 1))
+        centre, margin = mean, _t_95(count) * math.sqrt(variance * count / (count - 1))
     return max(0, centre - margin), min(1, centre + margin)
+
+
+def paired(gaps: Sequence[float]) -> tuple[float, tuple[float, float] | None, bool]:
+    """From one difference a question: their mean, its 95% interval, and whether it is within noise."""
+    mean = fmean(gaps)
+    if len(gaps) < 2:
+        return mean, None, True
+    margin = _t_95(len(gaps)) * stdev(gaps) / math.sqrt(len(gaps))
+    is_noise = margin >= abs(mean) or sum(abs(gap) > 1e-9 for gap in gaps) < LEAST_DIFFERING
+    return mean, (max(-1, mean - margin), min(1, mean + margin)), is_noise
+
+
+def _t_95(count: int) -> float:
+    from scipy.special import stdtrit
+
+    return float(stdtrit(count - 1, 0.975))
 
 
 def pass_at(k: int, questions: Sequence[tuple[int, int]]) -> float:

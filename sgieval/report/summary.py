@@ -8,7 +8,8 @@ from functools import cached_property
 from typing import Any
 
 from sgieval.errors import InvalidSubmission, Outage
-from sgieval.report.statistics import Samples, interval, pass_at
+from sgieval.report.scores import Scores
+from sgieval.report.statistics import pass_at
 from sgieval.rubrics.figures import Figure, Outcome
 from sgieval.rubrics.registry import find_rubric
 from sgieval.rubrics.rubric import Rubric
@@ -33,14 +34,11 @@ def _checked(figure: Figure) -> Figure:
 
 
 @dataclass
-class Figures:
+class Figures(Scores):
     """For one rubric and model."""
 
-    statuses: Counter[str] = field(default_factory=Counter)
     flags: Counter[str] = field(default_factory=Counter)
     _official: dict[str, tuple[int, float]] = field(default_factory=dict)
-    _questions: dict[int, Samples] = field(default_factory=dict)
-    _binary: bool = True
     juried: int = 0
     """Criteria on which at least two jurors voted."""
     _agreement: float = 0
@@ -53,7 +51,8 @@ class Figures:
             self.rubric = None
         if self.rubric and self.rubric.figures:
             self._outcomes.append(Outcome.of(grade))
-        self.statuses[grade.status] += 1
+        self.are_samples = self.rubric is None or self.rubric.repeats_are_samples
+        super().add(grade)
         self.flags.update(grade.flags)
         for criterion in grade.criteria:
             if criterion.agreement is not None:
@@ -63,36 +62,10 @@ class Figures:
             if value is None or isinstance(value, int | float):
                 count, total = self._official.get(name, (0, 0))
                 self._official[name] = (count, total) if value is None else (count + 1, total + value)
-        if grade.score is not None:
-            question = hash(grade.provenance.problem) if grade.provenance.problem else self.rows
-            count, total = self._questions.get(question, (0, 0))
-            self._questions[question] = count + 1, total + grade.score
-            self._binary &= grade.passed is not None and grade.score == grade.passed
-
-    @property
-    def rows(self) -> int:
-        return self.statuses.total()
-
-    @property
-    def scored(self) -> int:
-        return sum(count for count, _ in self._questions.values())
-
-    @property
-    def mean(self) -> float | None:
-        """Of the rows that have a score."""
-        return sum(total for _, total in self._questions.values()) / self.scored if self._questions else None
 
     @property
     def agreement(self) -> float | None:
         return self._agreement / self.juried if self.juried else None
-
-    @property
-    def interval(self) -> tuple[float, float] | None:
-        return interval(self._questions.values(), binary=self._binary) if self._are_samples else None
-
-    @property
-    def _are_samples(self) -> bool:
-        return self.rubric is None or self.rubric.repeats_are_samples
 
     @cached_property
     def own(self) -> OwnFigures:
@@ -120,12 +93,12 @@ class Figures:
     @property
     def pass_at_k(self) -> dict[int, tuple[float, int]]:
         """For each k, the rate and how many questions have k samples. Empty unless some have several."""
-        most = max((count for count, _ in self._questions.values()), default=0)
-        if not self._binary or most < 2 or not self._are_samples:
+        most = max((count for count, _ in self.questions.values()), default=0)
+        if not self.is_binary or most < 2 or not self.are_samples:
             return {}
         rates = {}
         for k in sorted({most, *(k for k in (1, 2, 5, 10, 100) if k < most)}):
-            enough = [(count, round(total)) for count, total in self._questions.values() if count >= k]
+            enough = [(count, round(total)) for count, total in self.questions.values() if count >= k]
             rates[k] = pass_at(k, enough), len(enough)
         return rates
 

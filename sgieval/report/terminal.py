@@ -88,10 +88,10 @@ def lines(figures: Figures) -> Iterator[tuple[str, str]]:
         if name not in replaced and not figures.own.refusal
     ]
     whole = [figure for figure in own if not figure.subset]
-    texts = [_worded(figure) for figure in whole if not figure.official]
+    texts = [worded(figure) for figure in whole if not figure.official]
     for subset, part in groupby((figure for figure in own if figure.subset), attrgetter("subset")):
-        texts += [f"{subset}:", *(f"  {'official ' * figure.official}{_worded(figure)}" for figure in part)]
-    yield from _under("official", [*means, *(_worded(figure) for figure in whole if figure.official)])
+        texts += [f"{subset}:", *(f"  {'official ' * figure.official}{worded(figure)}" for figure in part)]
+    yield from _under("official", [*means, *(worded(figure) for figure in whole if figure.official)])
     yield from _under("figures", texts)
     if figures.own.refusal:
         yield "figures", f"none: {figures.own.refusal}"
@@ -110,7 +110,7 @@ def _under(label: str, texts: list[str]) -> Iterator[tuple[str, str]]:
     return (("" if place else label, text) for place, text in enumerate(texts))
 
 
-def _worded(figure: Figure) -> str:
+def worded(figure: Figure) -> str:
     def number(value: float | None) -> str:
         if value is None:
             return "none"

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from sgieval.rubrics.figures import Figure, Leaderboard, Outcome
 from sgieval.rubrics.images import Image
 from sgieval.rubrics.scales import Scale
-from sgieval.schemas import Criterion, Submission
+from sgieval.schemas import Criterion, Diagram, Submission
 from sgieval.tools.agent.tool import Kit
 from sgieval.tools.toolbox import Workbench
 
@@ -84,6 +84,7 @@ class Assessment:
     metrics: Mapping[str, float | None] = field(default_factory=dict)
     official: Mapping[str, Any] = field(default_factory=dict)
     flags: Sequence[str] = ()
+    diagram: Diagram | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -111,7 +111,9 @@ def test_a_written_rubric_of_the_same_name_is_on_no_leaderboard(judge, grade_fil
 
 def test_a_batch_has_its_leaderboard_as_data_and_as_inert_text(serve):
     server = serve()
-    server.finish(batch := server.batch([parity("wet")[0] | {"model": "<b>m</b>"}]))
+    server.finish(
+        batch := server.batch([parity(task)[0] | {"model": "<b>m</b>"} for task in ("wet", "choice")])
+    )
     (board,) = server.get(batch).json()["summary"]["leaderboards"]
     assert board["standings"][0]["official"]["wet"] == 100
     assert "<td>&lt;b&gt;m&lt;/b&gt;<td>official" in server.get(f"{batch}/report").text

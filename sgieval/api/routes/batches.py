@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Query, Request, Response
-from fastapi.responses import HTMLResponse, StreamingResponse
+from fastapi.responses import StreamingResponse
 from fastapi.sse import EventSourceResponse
 
 from sgieval import limits
@@ -18,7 +18,7 @@ from sgieval.api.routes.parameters import IdempotencyKey, own_job
 from sgieval.api.service import Order, Service
 from sgieval.api.summaries import describe_batch, write_report
 from sgieval.errors import StoreDown
-from sgieval.report.page import CONTENT_POLICY
+from sgieval.report.forms import CONTENT_POLICY, Form
 from sgieval.storage.jobs import Job
 
 Exact = Annotated[
@@ -39,6 +39,7 @@ _ROWS = {
         "content": {"text/plain": _TEXT | {"example": _EXAMPLE}, JSONL: _TEXT, "text/csv": _TEXT},
     }
 }
+_REPORTS = {"html": "text/html", "md": "text/markdown", "json": "application/json"}
 _OF_A_BATCH = refusals(401, 403, 404, 422, 503)
 
 
@@ -127,12 +128,14 @@ def batch_routes(service: Service, gate: Gate) -> APIRouter:
     @router.get(
         "/batches/{batch_id}/report",
         response_class=Response,
-        responses=_text("text/html", {200: "One page that needs nothing else."}),
+        responses=in_json(_OF_A_BATCH)
+        | {200: {"content": {media_type: {} for media_type in _REPORTS.values()}}},
     )
-    async def report(job: Annotated[Job, Depends(own_batch)]) -> Response:
-        """The figures and the rows so far."""
-        return HTMLResponse(
-            await write_report(service, job), headers={"Content-Security-Policy": CONTENT_POLICY}
+    async def report(job: Annotated[Job, Depends(own_batch)], format: Form = "html") -> Response:
+        """The report on the rows so far. As HTML it is one page that needs nothing else."""
+        headers = {"Content-Security-Policy": CONTENT_POLICY, "X-Content-Type-Options": "nosniff"}
+        return Response(
+            await write_report(service, job, format), media_type=_REPORTS[format], headers=headers
         )
 
     @router.post("/batches/{batch_id}/cancel", responses=_OF_A_BATCH)

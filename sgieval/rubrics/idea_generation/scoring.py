@@ -22,8 +22,11 @@ def assess(
     rings, relevance = cycles(plan), findings.pitch.relevance
     coverages: list[float | None] = [None] * 3
     compared: list[Criterion] = []
+    diagram = None
     if reference.steps:
-        criterion, coverage = steps.compare(reference, plan, findings.matches, rulings.get(steps.NAME))
+        criterion, coverage, diagram = steps.compare(
+            reference, plan, findings.matches, rulings.get(steps.NAME)
+        )
         compared, soundness, basis = [criterion], coverage.graph, "It covers {:.0%} of the reference's graph."
         coverages = coverages if criterion.error else [coverage.nodes, coverage.edges, coverage.graph]
     else:
@@ -67,6 +70,7 @@ def assess(
         score=round(fmean(each.score for each in dimensions if each.score is not None), 4),
         criteria=[*dimensions, *compared, *judged.values()],
         metrics=metrics,
+        diagram=diagram,
     )
 
 

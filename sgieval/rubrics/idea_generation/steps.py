@@ -6,12 +6,13 @@ from dataclasses import replace
 
 from sgieval.rubrics.fields import numbered
 from sgieval.rubrics.idea_generation.coverage import Coverage, coverage_of
+from sgieval.rubrics.idea_generation.diagram import diagram_of
 from sgieval.rubrics.idea_generation.matching import MAX_PARTS, Match
 from sgieval.rubrics.ideas.plan import Plan
 from sgieval.rubrics.response import QUOTE_CHARS, shorten
 from sgieval.rubrics.rubric import Inquiry, Ruling, prompt
 from sgieval.rubrics.scales import Matching
-from sgieval.schemas import Criterion, Evidence
+from sgieval.schemas import Criterion, Diagram, Evidence
 
 NAME = "graph_coverage"
 _NAMED_EDGES = 20
@@ -36,7 +37,7 @@ def inquiry_for(reference: Plan, response: Plan, matches: Sequence[Match]) -> li
 
 def compare(
     reference: Plan, response: Plan, matches: Sequence[Match], ruling: Ruling | None
-) -> tuple[Criterion, Coverage]:
+) -> tuple[Criterion, Coverage, Diagram]:
     criterion = Criterion(name=NAME, score=None, decided_by="embedding", rationale="")
     if ruling and ruling.criterion.score is not None:
         links, criterion = iter(ruling.links), ruling.criterion
@@ -78,7 +79,7 @@ def compare(
         "rationale": "\n".join(filter(None, lines)),
         "evidence": [*evidence, *(item for item in criterion.evidence if item not in evidence)],
     }
-    return criterion.model_copy(update=update), coverage
+    return criterion.model_copy(update=update), coverage, diagram_of(reference, response, matches, coverage)
 
 
 def listed(edges: Sequence[tuple[str, str]]) -> str:

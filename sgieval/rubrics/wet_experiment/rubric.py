@@ -14,6 +14,7 @@ from sgieval.rubrics.sgi_leaderboard import SGI_BENCH
 from sgieval.rubrics.sgi_log import logged_answer
 from sgieval.rubrics.wet_experiment import scoring
 from sgieval.rubrics.wet_experiment.comparison import Comparison, Parameter, compare
+from sgieval.rubrics.wet_experiment.diagram import diagram_of
 from sgieval.rubrics.wet_experiment.official import official_scores
 from sgieval.rubrics.wet_experiment.protocol import Pool, Step, read_pool, read_protocol
 
@@ -67,6 +68,7 @@ def measure(case: Case[Protocol, WetParams]) -> Measurement:
             metrics=scoring.metrics(settled),
             official=official,
             flags=response_flags(response, answered=bool(steps)),
+            diagram=diagram_of(settled) if steps else None,
         )
 
     if not unchecked:

@@ -94,6 +94,10 @@ def criteria(comparison: Comparison, reference: str, response: str) -> list[Crit
     return found
 
 
+def faults_of(match: Match) -> list[str]:
+    return [_fault(parameter) for parameter in match.parameters if parameter.outcome in _FAULTS]
+
+
 def _credit(match: Match) -> float:
     wrong = _share(sum(p.outcome in _FAULTS for p in match.parameters), len(match.parameters)) or 0
     late = _share(len(match.late), len(match.needs)) or 0

@@ -14,11 +14,8 @@ from sgieval.rubrics.tool_params import SearchParams
 from sgieval.rubrics.validation import to_case
 from sgieval.rubrics.written.scoring import Mark, conclude, weighted
 from sgieval.rubrics.written.spec import Called, Judged
-from sgieval.schemas import Criterion, Decider
+from sgieval.schemas import Criterion, decider_of
 from sgieval.tools.toolbox import Workbench
-
-_DECIDERS: Sequence[Decider] = ("rule", "embedding", "sandbox", "judge", "panel")
-"""A called rubric counts as decided by the last of these that decided any of its criteria."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -113,7 +110,7 @@ def measure_judged(
 def _combine(
     scheme: Scheme, response: Response, called: Mapping[str, Measurement], rulings: Mapping[str, Ruling]
 ) -> Assessment:
-    marks, criteria, extracted = [], [], None
+    marks, criteria, extracted, diagram = [], [], None, None
     metrics: dict[str, float | None] = {}
     official: dict[str, Any] = {}
     flags = response_flags(response, answered=not response.is_blank)
@@ -130,7 +127,7 @@ def _combine(
         metrics |= {prefix + name: value for name, value in assessment.metrics.items()}
         official |= {prefix + name: value for name, value in assessment.official.items()}
         flags += [flag for flag in assessment.flags if flag != "no_answer" or len(scheme.criteria) == 1]
-        extracted = extracted or assessment.extracted
+        extracted, diagram = extracted or assessment.extracted, diagram or assessment.diagram
     for tag in dict.fromkeys(tag for each in scheme.criteria for tag in each.tags):
         metrics[tag] = (
             0 if response.is_blank else weighted([mark for mark in marks if tag in mark.criterion.tags])
@@ -147,6 +144,7 @@ def _combine(
         metrics=metrics,
         official=official,
         flags=flags,
+        diagram=diagram,
     )
 
 
@@ -163,15 +161,18 @@ def _assess(name: str, measurement: Measurement, rulings: Mapping[str, Ruling]) 
 
 def _criteria_of(called: Called, assessment: Assessment) -> list[Criterion]:
     """One for the called rubric's score, and then its own."""
-    inner = [each.model_copy(update={"name": f"{called.name}.{each.name}"}) for each in assessment.criteria]
-    decided = [each.decided_by for each in inner if each.score is not None] or [
-        each.decided_by for each in inner
+    inner = [
+        each.model_copy(
+            update={"name": f"{called.name}.{each.name}", "counts": each.counts and called.counts}
+        )
+        for each in assessment.criteria
     ]
     whole = Criterion(
         name=called.name,
         score=assessment.score,
-        decided_by=max(decided, key=_DECIDERS.index, default="rule"),
+        decided_by="judge" if assessment.score is None else decider_of(inner),
         rationale=inner[0].rationale if len(inner) == 1 else f"The score of the rubric {called.rubric}.",
         weight=called.weight,
+        counts=called.counts,
     )
     return [whole, *inner]
