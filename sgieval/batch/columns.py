@@ -41,6 +41,8 @@ class Columns:
     """For a field, the column that holds it."""
     params: Mapping[str, object] = field(default_factory=dict)
     references: References | None = None
+    plain_rubric: str = hle_rows.RUBRIC
+    """For a question that has only an `answer`."""
 
     @cached_property
     def known(self) -> frozenset[str]:
@@ -87,7 +89,7 @@ class Columns:
         check_spelling(given)
         asked = {**by_field(task.row, of_task), "id": task.id}
         is_exam = asked.get("reference") is None and asked.get("answer") is not None
-        return paired(asked, given, default_rubric=hle_rows.RUBRIC if is_exam else None)
+        return paired(asked, given, default_rubric=self.plain_rubric if is_exam else None)
 
     def _fields(self, row: dict[str, Any], folder: Path, source: Source) -> dict[str, Any]:
         """`folder` is where the row's paths start."""

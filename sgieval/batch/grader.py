@@ -57,12 +57,12 @@ class BatchGrader(Grader):
             elif output.earlier and (kept := output.kept(self.fingerprint(row))):
                 yield kept, True
             else:
-                yield self._start(row), False
+                yield self.start(row), False
 
     def abandon(self) -> None:
         """Its calls end with the process."""
 
-    def _start(self, row: object) -> Grade | Future[Grade]:
+    def start(self, row: object) -> Grade | Future[Grade]:
         """Measure in the caller's thread, and leave any running and judging under way."""
         measured = self._measure(row)
         return measured if isinstance(measured, Grade) else loop.submit(self._finish(measured))

@@ -2,7 +2,7 @@
 
 import pickle
 import sqlite3
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,7 +26,16 @@ class Task:
 class References:
     """The rows wait in a temporary file, since they may hold images."""
 
-    def __init__(self, names: Sequence[str], known_columns: Collection[str], id_column: str | None) -> None:
+    def __init__(
+        self,
+        names: Sequence[str],
+        known_columns: Collection[str],
+        id_column: str | None,
+        *,
+        as_bank: bool = False,
+    ) -> None:
+        """In a bank, a row with no id goes by its file and its place there."""
+        self._option, self._as_bank = "--bank" if as_bank else "--references", as_bank
         self.sources = [source for name in names for source in _sources(name)]
         self._name = names[0] if len(names) == 1 else "the references"
         self._id_column = id_column
@@ -36,12 +45,13 @@ class References:
         self._short_ids: dict[str, list[str]] = defaultdict(list)
         self._answered: dict[str, set[str]] = {}
         """By model."""
+        self._unnamed: Counter[Source] = Counter()
         self.unknown: dict[str, None] = {}
         for source in self.sources:
             for line, row, _ in identified_rows(source, known_columns):
                 self._add(row, source, line)
         if not self._ids:
-            raise SetupError(f"--references: {self._name} holds no rows.")
+            raise SetupError(f"{self._option}: {self._name} holds no rows.")
 
     def find(self, row: Mapping[str, Any]) -> Task:
         """The task that a row answers."""
@@ -65,6 +75,9 @@ class References:
         task: Task = pickle.loads(stored)
         return task
 
+    def tasks(self) -> Iterator[Task]:
+        return map(self.task, self._ids)
+
     def mark(self, task: Task, model: str) -> None:
         self._answered.setdefault(model, set()).add(task.id)
 
@@ -75,12 +88,15 @@ class References:
                 yield model, ids
 
     def _add(self, row: object, source: Source, line: int) -> None:
-        place = f"--references: {source}, line {line}"
+        place = f"{self._option}: {source}, line {line}"
         if not isinstance(row, dict):
             raise SetupError(
                 f"{place}: {row if isinstance(row, InvalidSubmission) else 'it is not an object'}."
             )
         task_id = next(ids_of(row, self._id_column), None)
+        if task_id is None and self._as_bank:
+            self._unnamed[source] += 1
+            task_id = f"{source.model}-{self._unnamed[source]}"
         if task_id is None:
             raise SetupError(f"{place}: it has no id. Pass --map id=COLUMN. It has: {', '.join(row):.300}.")
         if source.path and isinstance(gold := row.get("answer"), dict) and "has_answer" in gold:

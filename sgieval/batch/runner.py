@@ -6,7 +6,7 @@ from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
 from queue import Queue
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 from sgieval.batch.columns import Columns
 from sgieval.batch.output import Output
@@ -14,6 +14,8 @@ from sgieval.batch.sources import Source
 from sgieval.errors import InvalidSubmission, Outage
 from sgieval.judge.grades import failed
 from sgieval.schemas import Failure, Grade
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,7 @@ def run(
     grader: Starter, sources: Sequence[Source], columns: Columns, output: Output | None
 ) -> Generator[Result]:
     """Write each grade to the output as its turn comes. With no output, estimate and call no judge."""
-    for started in _ahead(_start_all(grader, sources, columns, output), grader.window):
+    for started in ahead(_start_all(grader, sources, columns, output), grader.window):
         grade = started.outcome if isinstance(started.outcome, Grade) else started.outcome.result()
         grade = located(grade, started.line, f"{started.source}, ")
         if output:
@@ -104,9 +106,9 @@ def _submission(row: object, source: Source, columns: Columns) -> object:
         return failed(row, Failure.of(error))
 
 
-def _ahead(items: Iterator[_Started], count: int) -> Iterator[_Started]:
+def ahead(items: Iterator[T], count: int) -> Iterator[T]:
     """The items, started up to `count` ahead on a thread, so that slow input delays no finished grade."""
-    queue: Queue[_Started | Exception | None] = Queue(count)
+    queue: Queue[T | Exception | None] = Queue(count)
 
     def fill() -> None:
         try:

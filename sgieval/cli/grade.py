@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from sgieval.cli.exits import explaining_wrong_calls
+from sgieval.cli.options import MappingOption, MaxCostOption, ParamsOption, RubricOption
 from sgieval.errors import SetupError
 
 
@@ -21,28 +22,16 @@ def grade(
         list[str] | None,
         typer.Option(metavar="FILE", help="Join the rows by id to the questions in this file or folder."),
     ] = None,
-    rubric: Annotated[
-        str | None,
-        typer.Option(
-            metavar="NAME_OR_FILE", help="Grade every row with this rubric, or this YAML or JSON file."
-        ),
-    ] = None,
-    mapping: Annotated[
-        list[str] | None,
-        typer.Option("--map", metavar="FIELD=COLUMN", help="Take a field from another column."),
-    ] = None,
-    params: Annotated[
-        list[str] | None, typer.Option("--param", metavar="NAME=VALUE", help="Set an option of the rubrics.")
-    ] = None,
+    rubric: RubricOption = None,
+    mapping: MappingOption = None,
+    params: ParamsOption = None,
     model: Annotated[
         str | None, typer.Option(metavar="NAME", help="The model that wrote the responses.")
     ] = None,
     server: Annotated[
         str | None, typer.Option(metavar="URL", help="Grade on this server, with the key in SGIEVAL_API_KEY.")
     ] = None,
-    max_cost: Annotated[
-        float | None, typer.Option(min=0, metavar="USD", help="Stop calling judges once this is spent.")
-    ] = None,
+    max_cost: MaxCostOption = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Check the rows and estimate the cost. Call and write nothing.")
     ] = False,

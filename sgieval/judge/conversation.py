@@ -1,7 +1,7 @@
 """What has been said to a judge and by it, and that as the messages of a request."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -37,8 +37,14 @@ class Exchange:
 @dataclass(frozen=True, kw_only=True)
 class Request:
     brief: Brief
-    schema: dict[str, Any]
+    schema: dict[str, Any] | None
+    """None for free text, which is also taken if it is cut off."""
+    read: Callable[[str, str], Any]
+    """From a reply and the data that its writer had read, to what was wanted. It raises Unreadable."""
     max_tokens: int
+    wanted: str = "verdict"
+    closing: str = prompt(__package__, "closing")
+    """What is said once the tools are closed."""
     tools: Sequence[dict[str, Any]] = ()
     exchanges: Sequence[Exchange] = ()
     closed: bool = False
@@ -66,7 +72,7 @@ class Request:
 
     def messages(self, *, sees_pictures: bool) -> list[BaseMessage]:
         brief = self.brief
-        messages: list[BaseMessage] = [SystemMessage(brief.system)]
+        messages: list[BaseMessage] = [SystemMessage(brief.system)] if brief.system else []
         if self.takes_calls:
             messages.append(_user(brief.material, brief.images))
             for exchange in self.exchanges:
@@ -75,7 +81,7 @@ class Request:
             # Some servers ignore tool_choice, and others refuse a history of calls without the tools. So once
             # the tools are closed, the calls are told as text.
             unseen = [_NO_PICTURES] * bool(self.pictures and not sees_pictures)
-            closing = [prompt(__package__, "closing")] * bool(self.tools)
+            closing = [self.closing] * bool(self.tools)
             text = "\n\n".join([brief.material, *self._record(), *unseen, *closing])
             messages.append(_user(text, [*brief.images, *self.pictures * sees_pictures]))
         for reply, correction in self.corrections:

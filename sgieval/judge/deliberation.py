@@ -8,7 +8,7 @@ START -> ask -> check_evidence -> END
 
 import asyncio
 import operator
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, NotRequired, TypedDict
 
@@ -22,11 +22,12 @@ from sgieval.judge.forms import reply_schema
 from sgieval.judge.juror import Juror, Turn
 from sgieval.judge.jury import Ballot
 from sgieval.judge.prompts import write_brief
-from sgieval.judge.verdicts import Verdict
+from sgieval.judge.verdicts import Verdict, read_verdict
 from sgieval.rubrics.images import Image
 from sgieval.rubrics.rubric import prompt
 from sgieval.schemas import Evidence, Failure, TraceStep
 from sgieval.tools.agent.desk import Desk
+from sgieval.tools.agent.tool import Kit
 from sgieval.tools.clock import Clock
 from sgieval.tools.memo import digest
 
@@ -39,27 +40,30 @@ _MAX_LISTED_FILES = 200
 
 @dataclass(frozen=True, kw_only=True)
 class _Sitting:
-    question: Question
+    subject: str
+    """What the trace files its steps under."""
     juror: Juror
     docket: Docket
     desk: Desk
     clock: Clock
+    question: Question | None = None
+    """If it is a verdict that is wanted, whose quotations are then checked."""
 
     def step(self, tool: str, arguments: dict[str, Any] | str, result: str) -> TraceStep:
         return TraceStep(
-            criterion=self.question.inquiry.criterion,
+            criterion=self.subject,
             judge=self.juror.name,
-            order=self.question.order,
+            order=self.question.order if self.question else None,
             tool=tool,
             arguments={"unreadable": arguments} if isinstance(arguments, str) else arguments,
             result=result,
         )
 
-    def failure(self, error: Outage | TimeoutError) -> Failure:
+    def failure(self, error: Outage | TimeoutError, request: Request) -> Failure:
         if isinstance(error, Outage):
             return Failure.of(error)
-        message = f"The judge {self.juror.name} gave no verdict within its budget of {self.clock.limit:g} s."
-        return Failure(code="judge_budget", message=message, retryable=True)
+        message = f"{self.juror.title} gave no {request.wanted} within its budget of {self.clock.limit:g} s."
+        return Failure(code=self.juror.coded("judge_budget"), message=message, retryable=True)
 
 
 class _State(TypedDict):
@@ -76,31 +80,19 @@ class _State(TypedDict):
 
 
 async def deliberate(question: Question, juror: Juror, docket: Docket) -> Ballot:
-    inquiry, allowance, clock = question.inquiry, docket.allowance, Clock()
-    desk = Desk(
-        docket.bench,
-        inquiry.tools,
-        files=docket.files,
-        material=[source.text for source in question.sources],
-        case=digest((inquiry.exhibits, allowance)) if inquiry.tools else "",
-        seconds_left=lambda: allowance.seconds * _OPEN_SHARE - clock.seconds,
+    inquiry, material = question.inquiry, [source.text for source in question.sources]
+    sitting = replace(
+        _seat(inquiry.criterion, juror, docket, inquiry.tools, inquiry.exhibits, material), question=question
     )
-    if desk.definitions:
-        clock.limit = allowance.seconds
     if inquiry.reads_files:
-        listed = [f"{name} ({len(data):,} bytes)" for name, data in docket.files.items()][:_MAX_LISTED_FILES]
-        inquiry = replace(inquiry, exhibits={"attachments": "\n".join(listed), **inquiry.exhibits})
+        inquiry = replace(inquiry, exhibits={"attachments": list_files(docket.files), **inquiry.exhibits})
     request = Request(
-        brief=write_brief(inquiry, tool_steps=allowance.steps * bool(desk.definitions)),
+        brief=write_brief(inquiry, tool_steps=docket.allowance.steps * bool(sitting.desk.definitions)),
         schema=reply_schema(inquiry.scale),
+        read=lambda reply, data: read_verdict(reply, question.inquiry.scale, data),
         max_tokens=docket.bench.tools.settings.judge_max_tokens,
-        tools=desk.definitions,
     )
-    sitting = _Sitting(question=question, juror=juror, docket=docket, desk=desk, clock=clock)
-    state = await _GRAPH.ainvoke(
-        _State(sitting=sitting, request=request, tokens=0, trace=[], found=[]),
-        {"recursion_limit": 2 * allowance.steps + 8},
-    )
+    state = await _sit(sitting, request)
     if "verdict" in state and "failure" in state:
         # A verdict that was given stands, with its marks, even if the judge then cannot be asked about it.
         docket.account.notes.add(f"{juror.name}: it could not be asked again about a quotation")
@@ -115,6 +107,47 @@ async def deliberate(question: Question, juror: Juror, docket: Docket) -> Ballot
     )
 
 
+async def consult(
+    subject: str, request: Request, kits: Sequence[Kit], juror: Juror, docket: Docket
+) -> tuple[Turn | Failure, list[TraceStep]]:
+    """The same work with tools and budgets, for something other than a verdict."""
+    material = request.brief.material
+    state = await _sit(
+        _seat(subject, juror, docket, kits, (request.brief.system, material), [material]), request
+    )
+    return state.get("failure") or state["turn"], state["trace"]
+
+
+def list_files(files: Mapping[str, bytes]) -> str:
+    return "\n".join([f"{name} ({len(data):,} bytes)" for name, data in files.items()][:_MAX_LISTED_FILES])
+
+
+def _seat(
+    subject: str, juror: Juror, docket: Docket, kits: Sequence[Kit], case: object, material: Sequence[str]
+) -> _Sitting:
+    allowance, clock = docket.allowance, Clock()
+    desk = Desk(
+        docket.bench,
+        kits,
+        files=docket.files,
+        material=material,
+        case=digest((case, allowance)) if kits else "",
+        seconds_left=lambda: allowance.seconds * _OPEN_SHARE - clock.seconds,
+    )
+    if desk.definitions:
+        clock.limit = allowance.seconds
+    return _Sitting(subject=subject, juror=juror, docket=docket, desk=desk, clock=clock)
+
+
+async def _sit(sitting: _Sitting, request: Request) -> dict[str, Any]:
+    request = replace(request, tools=sitting.desk.definitions)
+    state: dict[str, Any] = await _GRAPH.ainvoke(
+        _State(sitting=sitting, request=request, tokens=0, trace=[], found=[]),
+        {"recursion_limit": 2 * sitting.docket.allowance.steps + 8},
+    )
+    return state
+
+
 async def _ask(state: _State) -> dict[str, object]:
     sitting, request = state["sitting"], state["request"]
     allowance = sitting.docket.allowance
@@ -122,11 +155,9 @@ async def _ask(state: _State) -> dict[str, object]:
     request = replace(request, closed=request.closed or bool(spent))
     try:
         async with sitting.clock.running():
-            turn = await sitting.juror.take_turn(
-                request, sitting.question.inquiry.scale, sitting.docket.account, allowance, spent
-            )
+            turn = await sitting.juror.take_turn(request, sitting.docket.account, allowance, spent)
     except (Outage, TimeoutError) as error:
-        return {"failure": sitting.failure(error)}
+        return {"failure": sitting.failure(error, request)}
     if turn.was_forced:
         sitting.docket.bench.flags.add("budget_reached")
     return {"request": request, "turn": turn, "tokens": turn.tokens}
@@ -160,7 +191,7 @@ async def _use_tools(state: _State) -> dict[str, object]:
             async with sitting.clock.running():
                 results.append(await sitting.desk.call(call.name, call.arguments))
         except (Outage, TimeoutError) as error:
-            failure = sitting.failure(error)
+            failure = sitting.failure(error, request)
             return {
                 "failure": failure,
                 "trace": [*trace, sitting.step(call.name, call.arguments, failure.message)],
@@ -185,11 +216,13 @@ async def _use_tools(state: _State) -> dict[str, object]:
 
 async def _check_evidence(state: _State) -> dict[str, object]:
     sitting, request, turn = state["sitting"], state["request"], state["turn"]
-    quotes = turn.verdict.quotes if turn.verdict else ()
+    if sitting.question is None:
+        return {"settled": True}
+    quotes = turn.value.quotes
     sources = [*sitting.question.sources, *reversed(state["found"])]
     evidence = await asyncio.to_thread(check_quotes, quotes, sources) if quotes else []
     missing = {number: item.quote for number, item in enumerate(evidence, 1) if not item.verified}
-    checked = {"verdict": turn.verdict, "evidence": evidence}
+    checked = {"verdict": turn.value, "evidence": evidence}
     if not missing or "verdict" in state:
         return {**checked, "settled": True}
     # They are named by number, since their words could be the response's, and this is an instruction.

@@ -27,7 +27,7 @@ class Dialect:
         if self.pictures and request.pictures and re.search("(?i)image|vision|modal|content", message):
             return replace(self, pictures=False)
         # Servers word a lack of structured output in too many ways to list, so any other refusal tries this.
-        if self.output != "text" and not request.takes_calls:
+        if self.output != "text" and request.schema and not request.takes_calls:
             return replace(
                 self, output="json_object" if self.output == "json_schema" and is_openai else "text"
             )

@@ -19,7 +19,7 @@ def reply_schema(scale: Scale) -> dict[str, Any]:
         case Rating(low, high):
             decision = {"score": {"type": "integer", "enum": list(range(low, high + 1))}}
         case Checklist(length):
-            item = _object({"item": {"type": "string"}, "met": {"type": "boolean"}})
+            item = object_schema({"item": {"type": "string"}, "met": {"type": "boolean"}})
             bounds = {"minItems": length, "maxItems": length} if length else {"minItems": 1}
             decision = {"items": {"type": "array", "items": item, **bounds}}
         case Levels(levels):
@@ -28,10 +28,12 @@ def reply_schema(scale: Scale) -> dict[str, Any]:
             decision = {"winner": {"type": "string", "enum": list(winners(scale))}}
         case Matching(items=count, options=options):
             numbers = {"type": "array", "items": {"type": "integer", "enum": list(range(1, options + 1))}}
-            match = _object({"reference": {"type": "integer"}, "response": {**numbers, "maxItems": options}})
+            match = object_schema(
+                {"reference": {"type": "integer"}, "response": {**numbers, "maxItems": options}}
+            )
             decision = {"matches": {"type": "array", "items": match, "minItems": count, "maxItems": count}}
     quotes = {"type": "array", "items": {"type": "string"}, "maxItems": 3}
-    return _object({"reason": {"type": "string"}, "quotes": quotes, **decision})
+    return object_schema({"reason": {"type": "string"}, "quotes": quotes, **decision})
 
 
 def reply_format(scale: Scale) -> str:
@@ -66,7 +68,7 @@ def reply_format(scale: Scale) -> str:
     )
 
 
-def _object(properties: dict[str, Any]) -> dict[str, Any]:
+def object_schema(properties: dict[str, Any]) -> dict[str, Any]:
     return {
         "type": "object",
         "properties": properties,

@@ -10,13 +10,13 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from sgieval.endpoints import Endpoint, read_endpoints
-from sgieval.errors import InvalidSubmission, Outage, SetupError
+from sgieval.errors import InvalidSubmission, Outage
 from sgieval.judge import grades, loop
 from sgieval.judge.docket import Allowance, Docket
 from sgieval.judge.grading import Grading, Row
 from sgieval.judge.jury import unheard
 from sgieval.judge.prompts import MAX_EXHIBIT_CHARS, is_clipped
-from sgieval.judge.spending import Account, cost_of
+from sgieval.judge.spending import Account, check_prices
 from sgieval.rubrics.catalog import Catalog
 from sgieval.rubrics.intake import to_submission
 from sgieval.rubrics.rubric import Case, Measurement, Rubric, Ruling, Trial
@@ -41,7 +41,7 @@ _log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Progress:
+class Progress:
     """A submission on its way to a Grade."""
 
     case: Case[Any, Any]
@@ -81,14 +81,11 @@ class Grader(Grading):
     """
 
     def __init__(self, *, judges: Sequence[str] | str | None = None, max_cost: float | None = None) -> None:
-        self._settings = settings = load_settings(judges=judges, max_cost=max_cost)
-        self._endpoints = read_endpoints(settings.judges)
-        for endpoint in self._endpoints:
-            if settings.max_cost is not None and cost_of(endpoint, settings.prices, 1, 1) is None:
-                raise SetupError(
-                    f"A cost limit needs the price of {endpoint.name}. Give dollars per million input and "
-                    f"output tokens: SGIEVAL_PRICES='{{\"{endpoint.model}\": [0.5, 1.5]}}'"
-                )
+        self._configure(load_settings(judges=judges, max_cost=max_cost))
+
+    def _configure(self, settings: Settings) -> None:
+        self._settings, self._endpoints = settings, read_endpoints(settings.judges)
+        check_prices(self._endpoints, settings)
         self._catalog = Catalog(settings.rubrics)
         # A cache or a search provider that cannot be used is reported now, not in every grade.
         self._processes = {os.getpid(): _Process(settings, self._endpoints)}
@@ -129,12 +126,12 @@ class Grader(Grading):
         measured = await asyncio.to_thread(self._measure, row)
         return measured if isinstance(measured, Grade) else await self._finish(measured)
 
-    def _measure(self, row: object) -> Grade | _Progress:
+    def _measure(self, row: object) -> Grade | Progress:
         """The Grade, unless there is a tool to use or something to put to a judge."""
         progress = self._begin(row)
         return progress if isinstance(progress, Grade) else self._settle(progress)
 
-    def _begin(self, row: object) -> Grade | _Progress:
+    def _begin(self, row: object) -> Grade | Progress:
         started = time.perf_counter()
         try:
             submission = to_submission(row)
@@ -148,17 +145,17 @@ class Grader(Grading):
             )
         except Exception as error:
             return _failed(row, error)
-        return _Progress(
+        return Progress(
             case=case, rubric=rubric, step=step, bench=bench, seconds=time.perf_counter() - started
         )
 
-    def _settle(self, progress: _Progress) -> Grade | _Progress:
+    def _settle(self, progress: Progress) -> Grade | Progress:
         step = progress.step
         if not isinstance(step, Measurement) or (step.inquiries and self._endpoints):
             return progress
         return self._conclude(progress, step)
 
-    async def _finish(self, progress: _Progress) -> Grade:
+    async def _finish(self, progress: Progress) -> Grade:
         measurement, clock = progress.step, Clock(self._settings.submission_seconds)
         try:
             if not isinstance(measurement, Measurement):
@@ -170,7 +167,7 @@ class Grader(Grading):
             return _failed(progress.case.submission, error)
         return self._conclude(progress, measurement)
 
-    async def _judge(self, progress: _Progress, measurement: Measurement) -> Grade:
+    async def _judge(self, progress: Progress, measurement: Measurement) -> Grade:
         started, case, inquiries = time.perf_counter(), progress.case, measurement.inquiries
         reads_files = any(inquiry.reads_files for inquiry in inquiries)
         docket = Docket(
@@ -192,7 +189,7 @@ class Grader(Grading):
 
     def _conclude(
         self,
-        progress: _Progress,
+        progress: Progress,
         measurement: Measurement,
         rulings: Mapping[str, Ruling] | None = None,
         trace: Sequence[TraceStep] = (),

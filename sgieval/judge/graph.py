@@ -55,9 +55,9 @@ class _Dispute:
 
 class JudgeGraph:
     def __init__(self, endpoints: Sequence[Endpoint], tools: Toolbox) -> None:
-        slots = Slots(tools.settings.concurrency)
+        self._tools, self._slots = tools, Slots(tools.settings.concurrency)
         self._budget = Budget(tools.settings.max_cost)
-        self._jurors = [Juror(endpoint, tools, slots, self._budget) for endpoint in endpoints]
+        self.jurors = [Juror(endpoint, tools, self._slots, self._budget) for endpoint in endpoints]
 
         graph = StateGraph(Hearing)
         graph.add_node("judge", _judge, input_schema=_Branch)
@@ -73,10 +73,14 @@ class JudgeGraph:
 
     @property
     def halted(self) -> Outage | None:
-        return self._budget.refusal or next(filter(None, (juror.halted for juror in self._jurors)), None)
+        return self._budget.refusal or next(filter(None, (juror.halted for juror in self.jurors)), None)
+
+    def under_test(self, endpoint: Endpoint) -> Juror:
+        """A model that shares the jury's limits on calls and cost."""
+        return Juror(endpoint, self._tools, self._slots, self._budget, "model")
 
     def lift_halts(self, older_than: float) -> None:
-        for juror in self._jurors:
+        for juror in self.jurors:
             juror.lift_halt(older_than)
 
     async def hear(self, docket: Docket) -> tuple[dict[str, Ruling], list[str], list[TraceStep]]:
@@ -91,12 +95,12 @@ class JudgeGraph:
         return [
             Send("judge", _Branch(docket, question, juror))
             for questions in map(questions_of, docket.inquiries)
-            for juror in self._jurors
+            for juror in self.jurors
             for question in questions
         ]
 
     async def _panel(self, state: _Dispute) -> dict[str, object]:
-        heard = await rehear(state.inquiry, state.ruling, state.ballots, self._jurors, state.docket)
+        heard = await rehear(state.inquiry, state.ruling, state.ballots, self.jurors, state.docket)
         return {
             "rulings": {state.inquiry.criterion: heard.ruling},
             "flags": heard.flags,

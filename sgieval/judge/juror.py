@@ -5,7 +5,7 @@ import json
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
-from typing import Any
+from typing import Any, Literal
 
 from tenacity import (
     AsyncRetrying,
@@ -24,8 +24,7 @@ from sgieval.judge.faults import Fault, diagnose
 from sgieval.judge.models import ChatModel, Reply
 from sgieval.judge.prompts import estimate_tokens
 from sgieval.judge.spending import Account, Budget, cost_of
-from sgieval.judge.verdicts import Unreadable, Verdict, read_verdict
-from sgieval.rubrics.scales import Scale
+from sgieval.judge.verdicts import Unreadable
 from sgieval.schemas import Usage
 from sgieval.tools import clock
 from sgieval.tools.pace import Pace
@@ -45,10 +44,11 @@ _BACKOFF = wait_exponential_jitter(multiplier=0.5, max=30, jitter=0.5)
 
 @dataclass(frozen=True, kw_only=True)
 class Turn:
-    """A verdict, or else calls."""
+    """What was wanted, or else calls."""
 
     text: str
-    verdict: Verdict | None
+    value: Any
+    cut_off: bool
     calls: Sequence[Call]
     native: Mapping[str, Any]
     tokens: int
@@ -69,12 +69,14 @@ class Juror:
         tools: Toolbox,
         slots: Slots,
         budget: Budget,
+        role: Literal["judge", "model"] = "judge",
     ) -> None:
-        self.name, settings = endpoint.name, tools.settings
+        """A model under test has the role "model", by which its failures then go."""
+        self.name, self._role, settings = endpoint.name, role, tools.settings
         self._endpoint, self._settings = endpoint, settings
         self._memo, self._slots, self._budget = tools.memo, slots, budget
         self._pace = Pace(tools.paces, endpoint.identity[:3], self._refuse_if_halted)
-        self._model = ChatModel(endpoint, settings.judge_timeout)
+        self._model = ChatModel(endpoint, settings.judge_timeout, role)
         self._dialect = Dialect()
         self._failures = 0
         self._halt: tuple[float, Fault] | None = None
@@ -85,36 +87,43 @@ class Juror:
         halt = self._halt
         return self._outage(halt[1]) if halt and time.monotonic() < halt[0] else None
 
+    @property
+    def title(self) -> str:
+        return f"The {self._role} {self.name}"
+
+    def coded(self, code: str) -> str:
+        return code.replace("judge", self._role)
+
     def lift_halt(self, older_than: float) -> None:
         if self._halt and time.monotonic() - (self._halt[0] - HALT_SECONDS) >= older_than:
             self._halt = None
 
     async def take_turn(
-        self, request: Request, scale: Scale, account: Account, allowance: Allowance, spent: str | None
+        self, request: Request, account: Account, allowance: Allowance, spent: str | None
     ) -> Turn:
         """`spent` names the budget that has just closed the tools, if one has."""
 
         async def ask() -> dict[str, Any]:
             notes = {f"{self.name}: its tools were closed at the budget of {spent}"} if spent else set()
             try:
-                reply = await self._ask(request, scale, account, notes, spent)
+                reply = await self._ask(request, account, notes, spent)
             finally:
                 account.notes.update(notes)
             tokens = reply.input_tokens + reply.output_tokens
+            entry = {"text": reply.text, "notes": sorted(notes), "tokens": tokens, "forced": bool(spent)}
             calls = {"calls": [asdict(call) for call in reply.calls], "native": reply.native}
-            return {"text": reply.text, "notes": sorted(notes), "tokens": tokens, "forced": bool(spent)} | (
-                calls if reply.calls else {}
-            )
+            return entry | (calls if reply.calls else {"cut_off": reply.cut_off})
 
         def read(entry: dict[str, Any]) -> Turn:
             calls = [Call(**call) for call in entry.get("calls", ())]
             if calls and not request.takes_calls:
                 raise Unreadable("the tools are closed")
-            verdict = None if calls else read_verdict(entry["text"], scale, request.data)
+            value = None if calls else request.read(entry["text"], request.data)
             account.notes.update(entry["notes"])
             return Turn(
                 text=entry["text"],
-                verdict=verdict,
+                value=value,
+                cut_off=entry.get("cut_off", False),
                 calls=calls,
                 native=entry.get("native", {}),
                 tokens=entry.get("tokens", 0),
@@ -122,21 +131,21 @@ class Juror:
             )
 
         key: tuple[object, ...] = (self._endpoint.identity, request.brief, request.schema)
+        if request.schema is None:
+            key += (request.max_tokens,)
         if request.tools:
             # Not whether they are closed: a replay takes no time, and must still end where the run did.
             key += (request.tools, request.exchanges, allowance)
         return await self._memo.recall((*key, *request.corrections), ask, read)
 
-    async def _ask(
-        self, request: Request, scale: Scale, account: Account, notes: set[str], spent: str | None
-    ) -> Reply:
+    async def _ask(self, request: Request, account: Account, notes: set[str], spent: str | None) -> Reply:
         for _ in range(MAX_ASKS):
             reply = await self._call(request, account, notes)
             # Repair could complete a cut-off "score": 1 that was going to be 10.
-            if reply.cut_off and not _is_whole_json(reply.text):
+            if reply.cut_off and request.schema and not _is_whole_json(reply.text):
                 code, problem = (
                     "judge_out_of_tokens",
-                    f"it used all {request.max_tokens} tokens without a verdict",
+                    f"it used all {request.max_tokens} tokens without a {request.wanted}",
                 )
                 request = replace(request, max_tokens=request.max_tokens * TOKEN_GROWTH)
                 notes.add(f"{self.name}: the token limit was raised after a reply was cut off")
@@ -144,7 +153,7 @@ class Juror:
             if reply.calls and request.takes_calls:
                 return reply
             try:
-                read_verdict(reply.text, scale, request.data)
+                request.read(reply.text, request.data)
             except Unreadable as error:
                 code, problem = "judge_unreadable", "it calls a tool" if reply.calls else str(error)
                 wanted = "Call a tool, or send" if request.takes_calls else "Send"
@@ -155,9 +164,11 @@ class Juror:
             else:
                 return replace(reply, calls=())
         when = f" after its budget of {spent}" if spent else ""
-        message = f"The judge {self.name} gave no usable verdict in {MAX_ASKS} replies{when}: {problem}."
+        message = f"{self.title} gave no usable {request.wanted} in {MAX_ASKS} replies{when}: {problem}."
         raw_reply = self._endpoint.redact(reply.text)
-        raise Outage("judge_budget" if spent else code, message, retryable=True, raw_reply=raw_reply)
+        raise Outage(
+            self.coded("judge_budget" if spent else code), message, retryable=True, raw_reply=raw_reply
+        )
 
     async def _call(self, request: Request, account: Account, notes: set[str]) -> Reply:
         worst_case = self._cost(request.estimated_tokens, request.max_tokens)
@@ -231,8 +242,10 @@ class Juror:
             self._halt = time.monotonic() + HALT_SECONDS, fault
 
     def _outage(self, fault: Fault) -> Outage:
-        message = f"The judge {self.name} {fault.message}"
-        return Outage(fault.code, message, retryable=fault.remedy == "wait" or fault.code == "judge_quota")
+        message = f"{self.title} {fault.message}"
+        return Outage(
+            self.coded(fault.code), message, retryable=fault.remedy == "wait" or fault.code == "judge_quota"
+        )
 
     def _cost(self, input_tokens: int, output_tokens: int) -> float | None:
         return cost_of(self._endpoint, self._settings.prices, input_tokens, output_tokens)

@@ -6,7 +6,9 @@ server's loop.
 """
 
 import asyncio
+import contextvars
 import os
+import sys
 import threading
 from collections.abc import Coroutine
 from concurrent.futures import Future
@@ -27,7 +29,13 @@ def submit(work: Coroutine[Any, Any, T]) -> Future[T]:
             threading.Thread(target=loop.run_forever, name="sgieval", daemon=True).start()
         else:
             new.close()
-    return asyncio.run_coroutine_threadsafe(work, loop)
+    context = contextvars.copy_context()
+    # Called from a node of another graph, ours would become a part of it and write to its checkpoints.
+    if config := getattr(
+        sys.modules.get("langchain_core.runnables.config"), "var_child_runnable_config", None
+    ):
+        context.run(config.set, None)
+    return context.run(asyncio.run_coroutine_threadsafe, work, loop)
 
 
 def run(work: Coroutine[Any, Any, T]) -> T:

@@ -30,7 +30,7 @@ class Reply:
 
 
 class ChatModel:
-    def __init__(self, endpoint: Endpoint, timeout: float) -> None:
+    def __init__(self, endpoint: Endpoint, timeout: float, role: str) -> None:
         self._endpoint = endpoint
         options = endpoint.client_options
         try:
@@ -39,8 +39,8 @@ class ChatModel:
                 endpoint.model, model_provider=endpoint.provider, timeout=timeout, max_retries=0, **options
             )
         except Exception as error:
-            message = endpoint.redact(f"The judge {endpoint.name} cannot be set up: {error}")
-            raise Outage("judge_setup", message, retryable=False) from None
+            message = endpoint.redact(f"The {role} {endpoint.name} cannot be set up: {error}")
+            raise Outage(f"{role}_setup", message, retryable=False) from None
 
     async def reply(self, request: Request, dialect: Dialect) -> Reply:
         model = self._model.bind_tools(list(request.tools)) if request.takes_calls else self._model
@@ -74,7 +74,7 @@ class ChatModel:
             options["max_tokens"] = request.max_tokens
         elif dialect.token_limit == "max_tokens":
             options["extra_body"] = {"max_tokens": request.max_tokens}  # LangChain would rename it.
-        if request.takes_calls:
+        if request.takes_calls or request.schema is None:
             return options  # A server that holds the reply to a schema leaves no way to call a tool.
         if dialect.output == "json_schema":
             schema = {"name": "verdict", "strict": True, "schema": request.schema}

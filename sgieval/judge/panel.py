@@ -118,9 +118,7 @@ class _Panel:
         ballot = replace(ballot, trace=[*ballot.trace, step], found=[*found, *ballot.found])
         self.sat[_ROLES.index(role), seat] = ballot
         if isinstance(outcome := ballot.outcome, Failure):
-            raise Outage(
-                outcome.code, outcome.message, retryable=outcome.retryable, raw_reply=outcome.raw_reply
-            )
+            raise outcome.outage()
         return ballot, outcome
 
 

@@ -1,6 +1,7 @@
 """What a judge is sent. Only a rubric's own words are instructions; all else is delimited data."""
 
 import hashlib
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from sgieval.judge.forms import reply_format
@@ -38,9 +39,7 @@ def estimate_tokens(text: str) -> int:
 
 
 def write_brief(inquiry: Inquiry, *, tool_steps: int = 0) -> Brief:
-    exhibits = {name: clip(text) for name, text in inquiry.exhibits.items() if text.strip()}
-    # No text can hold its own hash, so none can close its tag. A random mark would defeat the cache.
-    mark = hashlib.sha256(repr(exhibits).encode()).hexdigest()[:16]
+    material, mark = as_material(inquiry.exhibits)
     reply, request = reply_format(inquiry.scale), "Now give your verdict on the criterion, as JSON."
     if tool_steps:
         reply = (
@@ -48,8 +47,15 @@ def write_brief(inquiry: Inquiry, *, tool_steps: int = 0) -> Brief:
         )
         request = "Check what you need to with the tools. Then give your verdict on the criterion, as JSON."
     system = prompt(__package__, "brief").format(mark=mark, instruction=inquiry.instruction, reply=reply)
-    material = "\n\n".join(_tagged(name, text, mark) for name, text in exhibits.items())
     return Brief(system, f"{material}\n\n{request}", tuple(inquiry.images), mark)
+
+
+def as_material(texts: Mapping[str, str]) -> tuple[str, str]:
+    """The texts between tags, and the mark in which the tags end."""
+    exhibits = {name: clip(text) for name, text in texts.items() if text.strip()}
+    # No text can hold its own hash, so none can close its tag. A random mark would defeat the cache.
+    mark = hashlib.sha256(repr(exhibits).encode()).hexdigest()[:16]
+    return "\n\n".join(_tagged(name, text, mark) for name, text in exhibits.items()), mark
 
 
 def is_clipped(inquiry: Inquiry) -> bool:

@@ -1,13 +1,14 @@
 """What judge calls cost, and the limit on it."""
 
 import asyncio
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Iterable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 
 from sgieval.endpoints import Endpoint
-from sgieval.errors import Outage
+from sgieval.errors import Outage, SetupError
 from sgieval.schemas import Usage
+from sgieval.settings import Settings
 
 
 @dataclass
@@ -40,6 +41,15 @@ def cost_of(
         except LookupError:
             continue
     return None
+
+
+def check_prices(endpoints: Iterable[Endpoint], settings: Settings) -> None:
+    for endpoint in endpoints if settings.max_cost is not None else ():
+        if cost_of(endpoint, settings.prices, 1, 1) is None:
+            raise SetupError(
+                f"A cost limit needs the price of {endpoint.name}. Give dollars per million input and "
+                f"output tokens: SGIEVAL_PRICES='{{\"{endpoint.model}\": [0.5, 1.5]}}'"
+            )
 
 
 class Budget:

@@ -22,8 +22,8 @@ class Members(Protocol[Draft]):
 async def scatter_and_stack(drafts: Sequence[Draft], members: Members[Draft]) -> Draft:
     """Seat n wrote draft n. Each round needs more than half of its members, or it raises their Outage."""
     seats = range(len(drafts))
-    amended = await _round([members.criticise(seat, drafts[seat - 1]) for seat in seats])
-    rewritten = await _round([members.rewrite(seat, amended) for seat in seats])
+    amended = await in_round([members.criticise(seat, drafts[seat - 1]) for seat in seats])
+    rewritten = await in_round([members.rewrite(seat, amended) for seat in seats])
     for seat in seats[:-1]:
         try:
             return rewritten[await members.select(seat, rewritten)]
@@ -32,7 +32,7 @@ async def scatter_and_stack(drafts: Sequence[Draft], members: Members[Draft]) ->
     return rewritten[await members.select(seats[-1], rewritten)]
 
 
-async def _round(work: Sequence[Awaitable[Draft]]) -> list[Draft]:
+async def in_round(work: Sequence[Awaitable[Draft]]) -> list[Draft]:
     async def attempt(each: Awaitable[Draft]) -> Draft | Outage:
         try:
             return await each

@@ -31,7 +31,8 @@ class Toolbox:
     def __init__(self, settings: Settings) -> None:
         self.settings, self.providers = settings, _providers(settings)
         self._embeddings = choice = _embedding_model(settings)
-        has_use = settings.judges or self.providers or isinstance(choice, Endpoint)
+        is_asked_for = "cache" in settings.model_fields_set
+        has_use = settings.judges or self.providers or isinstance(choice, Endpoint) or is_asked_for
         self._cache = open_cache(settings) if settings.cache and has_use else None
         self.memo = Memo(self._cache)
         self.paces = open_paces(settings)
