@@ -38,13 +38,11 @@ def calibrate_file(
     if output and (source.is_at(output) or output.is_dir() or not output.parent.is_dir()):
         raise SetupError(f"Cannot write {output}: it is the input or a folder, or its folder is not there.")
     read = list(read_labelled(source, columns))
-    rows, problems = (
-        [each for each in read if isinstance(each, Labelled)],
-        Counter(each for each in read if isinstance(each, str)),
-    )
+    rows = [each for each in read if isinstance(each, Labelled)]
+    unusable_rows = [each for each in read if isinstance(each, str)]
     if not rows:
-        raise SetupError(next(iter(problems), f"{source} holds no rows."))
-    unusable = problems.total()
+        raise SetupError(unusable_rows[0] if unusable_rows else f"{source} holds no rows.")
+    unusable = len(unusable_rows)
     if sample and sample < len(rows):
         rows = sorted(random.Random(0).sample(rows, sample), key=lambda row: row.line)
     try:
@@ -52,10 +50,9 @@ def calibrate_file(
     except KeyboardInterrupt:
         abandon("Interrupted. The judges' replies so far are cached.", INTERRUPTED)
     result = calibrate(trials)
-    result.left_out |= {"unusable": unusable} if unusable else {}
-    result.rows += unusable
+    result.unusable = unusable
     _show(result)
-    problems.update(
+    problems = Counter(
         grade.error.message
         for trial in trials
         for grade in (trial.grade, *trial.probes.values())
@@ -63,12 +60,16 @@ def calibrate_file(
     )
     for message, count in problems.most_common(_PROBLEMS_SHOWN):
         say(message + f" ({count:,} times)" * (count > 1), "red")
+    if unusable:
+        say(f"{plural(unusable, 'further row')} cannot be used. The first is {unusable_rows[0]}", "red")
+    for note in result.notes:
+        say(f"Note: {note}", "yellow")
     if "need a judge" in result.left_out:
         say("A judge model would decide more rows: set SGIEVAL_JUDGES.")
     say(f"{plural(result.usage.model_calls, 'judge call')}, ${result.usage.cost_usd:.4f}.")
     if output:
         output.write_text(result.model_dump_json(indent=1) + "\n", encoding="utf-8")
-    return SOME_ROWS_FAILED if problems else 0
+    return SOME_ROWS_FAILED if problems or unusable else 0
 
 
 def _trials(rows: Sequence[Labelled], probes: Sequence[str], grader: CounterfactualGrader) -> Iterator[Trial]:
@@ -95,17 +96,23 @@ def _trials(rows: Sequence[Labelled], probes: Sequence[str], grader: Counterfact
 
 
 def _show(result: Calibration) -> None:
+    has_ties = any(each.ties for each in (result.overall, *result.by_juror.values()))
     judges = ", ".join(result.judges) or "none"
     left_out = ", ".join(f"{count:,} {cause}" for cause, count in result.left_out.items())
     show(f"{plural(result.rows, 'row')} with {result.labels} labels. Judges: {judges}.")
     show(f"Left out: {left_out or 'none'}. In brackets are 95% intervals.\n")
-    table = Table("", "rows", *result.overall.statistics, box=None, pad_edge=False)
+    table = Table("", "rows", *["ties"] * has_ties, *result.overall.statistics, box=None, pad_edge=False)
     table.columns[0].overflow = "fold"
     splits = {"all": result.overall}
     splits |= {f"by {name}": each for name, each in result.by_decider.items()}
     splits |= {f"juror {name}": each for name, each in result.by_juror.items()}
     for name, each in splits.items():
-        table.add_row(printable(name), f"{each.rows:,}", *map(_statistic, each.statistics.values()))
+        table.add_row(
+            printable(name),
+            f"{each.rows:,}",
+            *[f"{each.ties:,}"] * has_ties,
+            *map(_statistic, each.statistics.values()),
+        )
     Console(highlight=False).print(table)
     if result.order_flips:
         show("\nChose the other candidate when the order was swapped")

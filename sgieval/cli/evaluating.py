@@ -1,5 +1,6 @@
 """`sgieval evaluate`: what it shows while it runs, and after."""
 
+import shlex
 from collections.abc import Callable, Mapping
 from itertools import count
 from pathlib import Path
@@ -32,7 +33,10 @@ def run_study(
     with open_folder(path, options) as (folder, order):
         if not (order.models or order.responses or only_plan):
             raise SetupError("Name what to test with --model or --responses.")
-        study, again = Study(folder, order, watch, max_cost), f"sgieval evaluate -o {folder.path}"
+        study, again = (
+            Study(folder, order, watch, max_cost),
+            f"sgieval evaluate -o {shlex.quote(str(folder.path))}",
+        )
         keep(folder, order, rubric)
         for warning in study.warnings:
             say(f"Warning: {warning}", "yellow")

@@ -32,14 +32,14 @@ def report(
         sources, gathering, unread = [Source.named(name) for name in files], Gathering(), []
         if any(source.is_at(output) for source in sources):
             raise SetupError(f"{output} is also an input. Name another file after -o.")
+        are_distinct = len({source.model for source in sources}) == len(sources)
         for source in sources:
+            name = source.model if are_distinct else str(source)
             for grade in read_grades(source):
                 if isinstance(grade, str):
                     unread.append(grade)
                 elif len(sources) > 1 and not grade.metadata.get("model"):
-                    gathering.add(
-                        grade.model_copy(update={"metadata": {**grade.metadata, "model": source.model}})
-                    )
+                    gathering.add(grade.model_copy(update={"metadata": {**grade.metadata, "model": name}}))
                 else:
                     gathering.add(grade)
         if not gathering.summary.count():

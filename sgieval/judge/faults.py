@@ -52,7 +52,7 @@ def diagnose(error: Exception, redact: Callable[[str], str]) -> Fault:
     if status == 404:
         return Fault("judge_not_found", "halt", f"was not found; check its name and URL. It said: {said}")
     if isinstance(error, ModelRefusalError) or _FILTERED.search(said):
-        return Fault("judge_declined", "give_up", f"declined to grade this. It said: {said}")
+        return Fault("judge_declined", "give_up", f"declined the request. It said: {said}")
     if status == 403:
         return Fault("judge_forbidden", "halt", f"is not open to this key. It said: {said}")
     if wait is not None and wait > MAX_WAIT_SECONDS:

@@ -141,6 +141,9 @@ class Juror:
     async def _ask(self, request: Request, account: Account, notes: set[str], spent: str | None) -> Reply:
         for _ in range(MAX_ASKS):
             reply = await self._call(request, account, notes)
+            if reply.broken_by and not request.schema:  # Free text has no form that would show it.
+                message = f"{self.title} was stopped by its provider: {reply.broken_by}."
+                raise Outage(self.coded("judge_declined"), message, retryable=True, raw_reply=reply.text)
             # Repair could complete a cut-off "score": 1 that was going to be 10.
             if reply.cut_off and request.schema and not _is_whole_json(reply.text):
                 code, problem = (

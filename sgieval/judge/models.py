@@ -15,6 +15,7 @@ from sgieval.judge.dialect import Dialect
 from sgieval.rubrics.json_text import as_json
 
 _CUT_OFF = ("length", "max_tokens", "incomplete")
+_BROKEN = ("content_filter", "error", "refusal")
 _MAX_CALLS = 50
 """In one reply. A model that loops can write hundreds."""
 
@@ -25,6 +26,8 @@ class Reply:
     cut_off: bool
     input_tokens: int
     output_tokens: int
+    broken_by: str | None = None
+    """Why the provider stopped it, if that was a failure which it sent as a success."""
     calls: Sequence[Call] = ()
     native: Mapping[str, Any] = field(default_factory=dict)
 
@@ -53,11 +56,12 @@ class ChatModel:
             return Reply(
                 text=as_json(text, ""), cut_off=True, input_tokens=tokens[0], output_tokens=tokens[1]
             )
-        reasons = (message.response_metadata.get(key) for key in ("finish_reason", "stop_reason", "status"))
+        reasons = [message.response_metadata.get(key) for key in ("finish_reason", "stop_reason", "status")]
         counts = message.usage_metadata
         return Reply(
             text=as_json(str(message.text), ""),
             cut_off=any(reason in _CUT_OFF for reason in reasons),
+            broken_by=next((reason for reason in reasons if reason in _BROKEN), None),
             input_tokens=counts["input_tokens"] if counts else 0,
             output_tokens=counts["output_tokens"] if counts else 0,
             calls=_calls(message, len(request.exchanges)),

@@ -12,8 +12,9 @@ from typing import Literal
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from sgieval.errors import SetupError
+from sgieval.report.scores import points, span
 from sgieval.report.statistics import LEAST_DIFFERING
-from sgieval.report.tables import Report, points, span
+from sgieval.report.tables import Report
 from sgieval.report.terminal import plural, worded
 
 Form = Literal["html", "md", "json"]
@@ -27,15 +28,18 @@ _SCRIPT_HASH = base64.b64encode(hashlib.sha256(_SCRIPT.encode()).digest()).decod
 CONTENT_POLICY = f"default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-{_SCRIPT_HASH}'"
 """The page can load nothing, and runs only its own script."""
 
-# An underscore inside a word is plain text. A colon or dot is escaped where it would start a link.
 _MARKDOWN = re.compile(
-    r"[\\`*\[\]|~$!#@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.|^[-+](?= )|^>|(?<=^\d)\.(?= )"
+    r"[\\`*\[\]|~$!#@]"
+    r"|(?<![^\W_])_|_(?![^\W_])"  # Inside a word it is plain text.
+    r"|:(?=//)|\.(?=[^\W\d]{2})"  # These would make a link.
+    r"|^>|^[-+=](?!\d)"
 )
+_NUMBERED = re.compile(r"^(\d+)([.)] )")
 
 
 def _inert(value: object) -> str:
     text = " ".join(str(value).split()).replace("&", "&amp;").replace("<", "&lt;")
-    return _MARKDOWN.sub(r"\\\g<0>", text)
+    return _NUMBERED.sub(r"\1\\\2", _MARKDOWN.sub(r"\\\g<0>", text))
 
 
 def _environment(*, autoescape: bool, finalize: Callable[[object], object] | None = None) -> Environment:

@@ -8,11 +8,12 @@ from statistics import fmean
 from sgieval.judge.grades import VERSION
 from sgieval.report.leaderboard import boards
 from sgieval.report.rows import Rows
-from sgieval.report.scores import Scores
+from sgieval.report.scores import Scores, points, span
 from sgieval.report.statistics import paired
 from sgieval.report.summary import Figures, Summary
-from sgieval.report.tables import Chart, Cost, Difference, Entry, Ranking, Report, points, span
+from sgieval.report.tables import Chart, Cost, Difference, Entry, Ranking, Report
 from sgieval.report.terminal import lines, plural
+from sgieval.rubrics.registry import is_built_in
 from sgieval.schemas import Grade, Usage
 
 _ALL_PAIRS_UP_TO = 6
@@ -45,10 +46,10 @@ class Gathering:
             if label := grade.metadata.get(by):
                 self._slices[by, rubric][str(label)][model].add(grade)
         for criterion in grade.criteria:
-            score = criterion.score
+            score = None if grade.error else criterion.score
             self._slices["criterion", rubric][criterion.name][model].count(
                 grade,
-                "error" if criterion.error else "partial" if score is None else "graded",
+                "error" if criterion.error or grade.error else "partial" if score is None else "graded",
                 score,
                 is_judged=criterion.decided_by in ("judge", "panel"),
                 is_verdict=score in (0, 1),
@@ -166,7 +167,8 @@ def _headline(figures: Figures, rubric: str) -> tuple[str | None, float]:
     if column:
         return column.official, column.scale / 100
     is_replaced = any(figure.official for figure in figures.own.figures) or figures.own.refusal
-    return next(iter(figures.official)) if len(figures.official) == 1 and not is_replaced else None, 1
+    is_a_share = figures.rubric and is_built_in(rubric) and len(figures.official) == 1
+    return next(iter(figures.official)) if is_a_share and not is_replaced else None, 1
 
 
 def _standing(entries: Sequence[Entry], differences: Sequence[Difference]) -> str | None:
@@ -177,9 +179,16 @@ def _standing(entries: Sequence[Entry], differences: Sequence[Difference]) -> st
     verb = "shares the highest score," if is_tied else "has the highest score," if rest else "scores"
     text = f"{best.model or 'The model'} {verb} {points(best.score.mean)}"
     text += f" (95% interval {span(best.score.interval)})" * bool(best.score.interval)
-    text += ", without the judge's share in some rows." if best.score.rule_only else "."
+    text += "."
     if lead := next((each for each in differences if each.first == best.model), None):
-        verdict = "within noise" if lead.within_noise else "more than noise"
-        text += f" Against {lead.second}, on the same {plural(lead.questions, 'question')}, "
-        text += f"the gap is {points(lead.gap)} points, which is {verdict}."
+        side = "ahead of" if lead.gap >= 0 else "behind"
+        text += (
+            f" On the same {plural(lead.questions, 'question')} it is {points(abs(lead.gap))} points {side} "
+        )
+        verdict = "within" if lead.within_noise else "more than"
+        text += f"{lead.second or 'the unnamed model'}, which is {verdict} noise."
+    marks = "".join(entry.score.mark for entry in entries)
+    text += " Some scores lack the judge's share." * ("†" in marks)
+    if any(entry.score.scored < entry.score.rows for entry in entries):
+        text += " Some rows have no score, so the means may be off" + ", and the order too" * bool(rest) + "."
     return text

@@ -9,9 +9,21 @@ from sgieval.report.statistics import Samples, interval
 from sgieval.schemas import Grade, Status, decider_of
 
 
+def points(share: float | None) -> str:
+    """A score as a report shows it, on 0-100."""
+    return "–" if share is None else f"{100 * share:z.1f}"
+
+
+def span(interval: tuple[float, float] | None) -> str:
+    return " to ".join(map(points, interval)) if interval else "–"
+
+
 class Estimate(BaseModel):
     mean: float | None = Field(description="Of the rows that have a score, from 0 to 1.")
     interval: tuple[float, float] | None = Field(description="The mean's 95% interval.")
+    bounds: tuple[float, float] = Field(
+        description="The mean of all rows, if the rest had 0 and if they had 1."
+    )
     rows: int
     scored: int
     judged: int = Field(description="Of the scored rows, those in which a judge had a say.")
@@ -30,15 +42,28 @@ class Estimate(BaseModel):
         return ", ".join(shown + [f"{self.invalid:,} invalid"] * bool(self.invalid))
 
     @property
-    def mixture(self) -> str:
-        """What to say of a mean that holds partial scores."""
-        if self.complete_mean is None:
-            return "every score is from rules alone, and lacks the judge's share."
-        return (
-            f"{self.rule_only:,} of {self.scored:,} scores are from rules alone, and lack the judge's share. "
-            f"Their mean is {100 * (self.rule_only_mean or 0):.1f}, and that of the others "
-            f"{100 * self.complete_mean:.1f}."
-        )
+    def mark(self) -> str:
+        """A mean that holds partial scores gets †, and one that leaves rows out gets ‡."""
+        return "†" * bool(self.rule_only) + "‡" * (0 < self.scored < self.rows)
+
+    @property
+    def caution(self) -> str:
+        """What the mark means for this mean."""
+        said = []
+        if self.rule_only and self.complete_mean is None:
+            said.append("Every score lacks the judge's share.")
+        elif self.rule_only:
+            said.append(
+                f"The judge's share is lacking in {self.rule_only:,} of {self.scored:,} scores. "
+                f"Their mean is {points(self.rule_only_mean)}, and that of the others "
+                f"{points(self.complete_mean)}."
+            )
+        if "‡" in self.mark:
+            said.append(
+                f"Only {self.scored:,} of {self.rows:,} rows have a score, and they may be no fair sample. "
+                f"The mean of all is {span(self.bounds)}."
+            )
+        return " ".join(said)
 
 
 @dataclass
@@ -88,11 +113,18 @@ class Scores:
     def interval(self) -> tuple[float, float] | None:
         return interval(self.questions.values(), binary=self.is_binary) if self.are_samples else None
 
+    @property
+    def bounds(self) -> tuple[float, float]:
+        """The mean of all rows, if each one with no score had 0, and if each had 1."""
+        total = (self.mean or 0) * self.scored
+        return total / self.rows, (total + self.rows - self.scored) / self.rows
+
     def estimate(self) -> Estimate:
         mean, scored, (lone, lone_total) = self.mean, self.scored, self.rule_only
         return Estimate(
             mean=mean,
             interval=self.interval,
+            bounds=self.bounds,
             rows=self.rows,
             scored=scored,
             judged=self._judged,

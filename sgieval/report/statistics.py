@@ -28,6 +28,8 @@ def interval(questions: Collection[Samples], *, binary: bool) -> tuple[float, fl
         pull = Z_95**2 / effective
         centre = (mean + pull / 2) / (1 + pull)
         margin = Z_95 * math.sqrt((mean * (1 - mean) + pull / 4) / effective) / (1 + pull)
+    elif variance < 1e-24:
+        return None  # Equal scores say nothing of the spread.
     else:
         centre, margin = mean, _t_95(count) * math.sqrt(variance * count / (count - 1))
     return max(0, centre - margin), min(1, centre + margin)
@@ -36,11 +38,9 @@ def interval(questions: Collection[Samples], *, binary: bool) -> tuple[float, fl
 def paired(gaps: Sequence[float]) -> tuple[float, tuple[float, float] | None, bool]:
     """From one difference a question: their mean, its 95% interval, and whether it is within noise."""
     mean = fmean(gaps)
-    if len(gaps) < 2:
-        return mean, None, True
-    margin = _t_95(len(gaps)) * stdev(gaps) / math.sqrt(len(gaps))
+    margin = _t_95(len(gaps)) * stdev(gaps) / math.sqrt(len(gaps)) if len(gaps) > 1 else 0
     is_noise = margin >= abs(mean) or sum(abs(gap) > 1e-9 for gap in gaps) < LEAST_DIFFERING
-    return mean, (max(-1, mean - margin), min(1, mean + margin)), is_noise
+    return mean, (max(-1, mean - margin), min(1, mean + margin)) if margin > 1e-12 else None, is_noise
 
 
 def _t_95(count: int) -> float:

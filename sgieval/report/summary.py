@@ -78,12 +78,6 @@ class Figures(Scores):
             return OwnFigures(refusal=str(error) if type(error) is ValueError else f"they failed: {error!r}")
 
     @property
-    def bounds(self) -> tuple[float, float]:
-        """The mean of all rows, if each one with no score had 0, and if each had 1."""
-        total = (self.mean or 0) * self.scored
-        return total / self.rows, (total + self.rows - self.scored) / self.rows
-
-    @property
     def official(self) -> dict[str, tuple[float | None, int]]:
         """Each official metric's mean, and how many rows have it."""
         return {

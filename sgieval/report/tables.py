@@ -92,12 +92,3 @@ class Report(BaseModel):
     failures: dict[str, int]
     notes: list[str]
     rows: list[Row]
-
-
-def points(share: float | None) -> str:
-    """A score as a report shows it, on 0-100."""
-    return "–" if share is None else f"{100 * share:z.1f}"
-
-
-def span(interval: tuple[float, float] | None) -> str:
-    return " to ".join(map(points, interval)) if interval else "–"

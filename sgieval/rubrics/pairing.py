@@ -8,6 +8,7 @@ from typing import Any
 from sgieval.rubrics import sgi_rows
 from sgieval.rubrics.answer.final import final_answer
 from sgieval.rubrics.answer.marks import boxes, tags
+from sgieval.rubrics.experimental_reasoning.check import labelled
 from sgieval.rubrics.fields import response_field
 from sgieval.rubrics.intake import reader_of
 from sgieval.rubrics.plan_choice.rows import SETTINGS
@@ -63,8 +64,9 @@ def _choices(row: Mapping[str, Any]) -> dict[str, Any]:
     choices, place = row.get("choices"), row.get("answer")
     if not isinstance(choices, list) or not isinstance(place, int) or row.get("reference") is not None:
         return {}
-    if row.get("rubric") == "answer" and 0 <= place < min(len(choices), len(ascii_uppercase)):
-        return {"reference": [ascii_uppercase[place], choices[place]]}
+    if row.get("rubric") in ("answer", "hle") and 0 <= place < min(len(choices), len(ascii_uppercase)):
+        question = "\n".join([str(row.get("question") or ""), *labelled(choices)])
+        return {"question": question, "reference": [ascii_uppercase[place], choices[place]]}
     return {"options": choices}
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from statistics import fmean
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,12 +33,13 @@ def rate(events: Sequence[bool]) -> Rate:
     return Rate(value=share, interval=bounds, count=sum(events), of=len(events))
 
 
-def of_verdicts(pairs: Sequence[tuple[bool, bool]]) -> dict[str, Statistic]:
-    """From each row's label and verdict."""
+def of_verdicts(pairs: Sequence[tuple[bool, bool]], ties: int) -> dict[str, Statistic]:
+    """From each row's label and verdict. A tie is right half of the time, as a coin would be."""
     counts = np.bincount([2 * label + verdict for label, verdict in pairs], minlength=4).astype(float)
-    accuracy = rate([label == verdict for label, verdict in pairs])
+    credits = [float(label == verdict) for label, verdict in pairs] + [0.5] * ties
+    bounds = interval([(1, credit) for credit in credits], binary=True)
     return {
-        "accuracy": Statistic(value=accuracy.value, interval=accuracy.interval),
+        "accuracy": Statistic(value=fmean(credits) if credits else None, interval=bounds),
         "F1": _bootstrapped(_f1, counts),
         "kappa": _bootstrapped(_kappa, counts),
     }

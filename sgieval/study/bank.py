@@ -11,6 +11,7 @@ from sgieval.batch.references import References, Task
 from sgieval.batch.sources import Source
 from sgieval.errors import InvalidSubmission, Outage, SetupError
 from sgieval.rubrics.catalog import Catalog
+from sgieval.rubrics.images import images_of
 from sgieval.rubrics.intake import COLUMNS, to_submission
 from sgieval.rubrics.rubric import Case, Rubric
 from sgieval.rubrics.validation import to_case
@@ -66,6 +67,7 @@ class Bank:
     def _question(self, task: Task) -> Question:
         rubric, case = self.case(task.id)
         pose(rubric.name, case)
+        images_of(case.submission)
         described = {**by_field(task.row, {}), **case.submission.metadata}
         return Question(
             id=task.id,

@@ -31,7 +31,10 @@ class Trial:
 
 
 class Agreement(BaseModel):
-    rows: int = Field(description="Those that the statistics are of.")
+    rows: int
+    ties: int = Field(
+        description="Of those rows. Accuracy counts each as half right; F1 and kappa leave it out."
+    )
     statistics: dict[str, Statistic]
 
 
@@ -60,7 +63,8 @@ class Calibration(BaseModel):
     labels: Literal["binary", "graded"]
     judges: list[str]
     rows: int
-    left_out: dict[str, int] = Field(description="The rows with no verdict or score, by cause.")
+    left_out: dict[str, int] = Field(description="The rows with no score, by cause.")
+    unusable: int = Field(default=0, description="Further rows, which are malformed or have no label.")
     overall: Agreement
     by_decider: dict[str, Agreement]
     by_juror: dict[str, Agreement]
@@ -71,12 +75,16 @@ class Calibration(BaseModel):
     probes: dict[str, Probe]
     worst: list[Disagreement]
     usage: Usage
+    notes: list[str]
 
 
 def calibrate(trials: Sequence[Trial]) -> Calibration:
     labels = [trial.row.label for trial in trials]
-    scale = _Scale(is_binary=set(labels) <= {0, 1}, low=min(0, *labels), high=max(1, *labels))
-    decided = [trial for trial in trials if scale.said(trial.grade) is not None]
+    starts_at_one = min(labels) >= 1 and max(labels) > 1
+    scale = _Scale(
+        is_binary=set(labels) <= {0, 1}, low=1 if starts_at_one else min(0, *labels), high=max(1, *labels)
+    )
+    decided = [trial for trial in trials if trial.grade.score is not None]
     by_decider: dict[str, list[tuple[float, Grade | Assessment]]] = defaultdict(list)
     by_juror: dict[str, list[tuple[float, Grade | Assessment]]] = defaultdict(list)
     for trial in decided:
@@ -89,7 +97,7 @@ def calibrate(trials: Sequence[Trial]) -> Calibration:
         labels="binary" if scale.is_binary else "graded",
         judges=sorted({judge for grade in grades for judge in grade.provenance.judges}),
         rows=len(trials),
-        left_out=Counter(_cause(trial.grade) for trial in trials if scale.said(trial.grade) is None),
+        left_out=Counter(_cause(trial.grade) for trial in trials if trial.grade.score is None),
         overall=scale.agreement([(trial.row.label, trial.grade) for trial in decided]),
         by_decider={name: scale.agreement(pairs) for name, pairs in sorted(by_decider.items())},
         by_juror={name: scale.agreement(pairs) for name, pairs in sorted(by_juror.items())},
@@ -98,6 +106,7 @@ def calibrate(trials: Sequence[Trial]) -> Calibration:
         probes={name: _probe(trials, name) for name in trials[0].probes},
         worst=_worst(decided, scale),
         usage=sum((grade.usage for grade in grades), Usage()),
+        notes=sorted({note for grade in grades for note in grade.provenance.notes}),
     )
 
 
@@ -124,10 +133,10 @@ class _Scale:
 
     def agreement(self, results: Sequence[tuple[float, Grade | Assessment]]) -> Agreement:
         pairs = [(label, said) for label, result in results if (said := self.said(result)) is not None]
+        ties = sum(result.score is not None for _, result in results) - len(pairs)
         verdicts = [(bool(label), bool(said)) for label, said in pairs]
-        return Agreement(
-            rows=len(pairs), statistics=of_verdicts(verdicts) if self.is_binary else of_scores(pairs)
-        )
+        statistics = of_verdicts(verdicts, ties) if self.is_binary else of_scores(pairs)
+        return Agreement(rows=len(pairs) + ties, ties=ties, statistics=statistics)
 
 
 def _decider(grade: Grade) -> str:
@@ -135,9 +144,7 @@ def _decider(grade: Grade) -> str:
 
 
 def _cause(grade: Grade) -> str:
-    return (
-        "tied" if grade.score is not None else "need a judge" if grade.status == "partial" else grade.status
-    )
+    return "need a judge" if grade.status == "partial" else grade.status
 
 
 def _flips(trials: Sequence[Trial]) -> dict[str, Rate]:

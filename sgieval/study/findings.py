@@ -9,12 +9,12 @@ from sgieval.errors import Outage
 from sgieval.judge.forms import object_schema
 from sgieval.report.forms import as_markdown
 from sgieval.report.tables import Report
-from sgieval.report.terminal import plural
 from sgieval.rubrics.fields import Lines
 from sgieval.rubrics.response import shorten
 from sgieval.rubrics.validation import validate
-from sgieval.study.folder import Stored, read_stored, write_yaml
-from sgieval.study.numbers import Facts
+from sgieval.schemas import Text
+from sgieval.study.folder import Stored, read_stored, set_aside, write_yaml
+from sgieval.study.numbers import NumberCheck
 from sgieval.study.staff import Staff
 from sgieval.tools.memo import digest
 
@@ -23,7 +23,7 @@ _REMARK = "Edit these and run again: their numbers are checked each time.\nNew t
 
 
 class Findings(Stored):
-    tables: str = ""
+    tables: Text = ""
     """A hash of the tables that they were written for."""
     findings: Lines = Field(default=[])
 
@@ -34,34 +34,36 @@ class _Reply(BaseModel):
 
 def add_findings(report: Report, request: str, questions: int, path: Path, staff: Staff) -> bool:
     """False if the judge failed. The tables stand without findings."""
-    tables, facts = (
+    tables, check = (
         as_markdown(report.model_copy(update={"costs": [], "failures": {}, "notes": []})),
-        Facts(report, questions),
+        NumberCheck(report, questions),
     )
     kept = read_stored(path, Findings) if path.exists() else None
-    if kept and kept.tables in ("", digest(tables)[:12]):
+    if kept and (kept.tables in ("", digest(tables)[:12]) or not staff.has_judge):
         written = kept.findings
     elif staff.has_judge:
         try:
-            written = _write(request, tables, facts, staff)
+            written = _write(request, tables, check, staff)
         except Outage as outage:
             report.warnings.append(f"There are no findings. {outage}")
             return False
         if kept:
-            path.replace(path.with_suffix(".earlier.yaml"))
+            set_aside(path)
         write_yaml(path, Findings(tables=digest(tables)[:12], findings=written), _REMARK)
     else:
         return True
-    report.findings = [finding for finding in written if not facts.unfounded(finding)]
-    if dropped := len(written) - len(report.findings):
-        report.warnings.append(
-            f"Left out, for a number that the tables do not bear out: "
-            f"{plural(dropped, 'finding')} in {path.name}."
-        )
+    for place, finding in enumerate(written, 1):
+        if wrong := check.unfounded(finding):
+            report.warnings.append(
+                f"Finding {place} in {path.name} is left out: "
+                f"the tables do not bear out its {', '.join(wrong):.200}."
+            )
+        else:
+            report.findings.append(finding)
     return True
 
 
-def _write(request: str, tables: str, facts: Facts, staff: Staff) -> list[str]:
+def _write(request: str, tables: str, check: NumberCheck, staff: Staff) -> list[str]:
     def read(reply: dict[str, Any]) -> list[str]:
         return [shorten(" ".join(text.split()), _FINDING_CHARS) for text in validate(_Reply, reply).findings]
 
@@ -69,7 +71,7 @@ def _write(request: str, tables: str, facts: Facts, staff: Staff) -> list[str]:
     exhibits = {"request": request or "How do the models compare?", "tables": tables}
     first = staff.ask_judge("findings", exhibits, object_schema({"findings": listed}), read)
     refused = [
-        f"{', '.join(wrong)} in: {finding}" for finding in first if (wrong := facts.unfounded(finding))
+        f"{', '.join(wrong)} in: {finding}" for finding in first if (wrong := check.unfounded(finding))
     ]
     if not refused:
         return first

@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 from typing import Literal, TypeVar
 
@@ -39,11 +40,13 @@ class Order(Stored):
     responses: Lines = []
     criteria: bool = True
     max_tokens: int = Field(default=8192, ge=1)
+    given_rubric: Text = ""
+    """A hash of the last `--rubric`, so that giving it again does not undo an edit of its copy."""
 
     @property
-    def selection(self) -> tuple[object, ...]:
-        """What decides the questions. A folder holds one such."""
-        return self.request, self.bank, self.tasks, self.disciplines, self.count
+    def aim(self) -> str:
+        """A hash of what decides the questions, given the bank. A folder holds one such."""
+        return digest([self.request, self.tasks, self.disciplines, self.count])[:12]
 
 
 @dataclass(frozen=True)
@@ -54,7 +57,13 @@ class Folder:
     def named_after(cls, order: Order) -> "Folder":
         """So that the same command finds its run again."""
         words = "-".join(re.findall(r"[a-z0-9]+", order.request.lower()))[:40].strip("-") or "all"
-        return cls(Path("runs", f"{words}-{digest(order.selection)[:6]}"))
+        return cls(Path("runs", f"{words}-{digest([order.aim, order.bank])[:6]}"))
+
+    def taken(self) -> SetupError:
+        return SetupError(
+            f"{self.path} holds a study of another request, bank or filter. Name another folder after -o, "
+            f"or delete its {self.selection.name} and {self.rubric.name} to have them made anew."
+        )
 
     @property
     def order(self) -> Path:
@@ -97,6 +106,7 @@ def read_stored(path: Path, model: type[Model]) -> Model:
         raise SetupError(f"{path}, line {error.line}: {error}.") from None
     except InvalidSubmission as error:
         advice = " Upgrade sgieval." * (error.field == "format")
+        advice += " Put text that holds a colon in quotes." * ("valid string" in error.problem)
         raise SetupError(f"{path}: {error}.{advice}") from None
     except UnicodeError:
         raise SetupError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
@@ -106,6 +116,12 @@ def write_yaml(path: Path, content: object, remark: str) -> None:
     plain = content.model_dump(mode="json") if isinstance(content, BaseModel) else content
     heading = "".join(f"# {line}\n" for line in remark.split("\n"))
     write_whole(path, heading + yaml.safe_dump(plain, sort_keys=False, allow_unicode=True, width=100))
+
+
+def set_aside(path: Path) -> None:
+    """A person may have edited it, so it is never written over."""
+    names = (path.with_suffix(f".earlier-{number}.yaml") for number in count(1))
+    path.replace(next(name for name in names if not name.exists()))
 
 
 def write_whole(path: Path, text: str) -> None:

@@ -11,9 +11,10 @@ from filelock import FileLock, Timeout
 
 from sgieval.errors import SetupError
 from sgieval.rubrics.written.files import is_rubric_file, read_rubric_option
-from sgieval.study.folder import Folder, Order, read_stored, write_yaml
+from sgieval.study.folder import Folder, Order, read_stored, set_aside, write_yaml
+from sgieval.tools.memo import digest
 
-_LOGIN = re.compile(r"(?<=://)[^/@]*@")
+_LOGIN_OR_QUERY = re.compile(r"(?<=://)[^/@]*@|\?[^#+]*")
 
 
 @contextmanager
@@ -32,12 +33,12 @@ def open_folder(path: Path | None, options: Mapping[str, Any]) -> Iterator[tuple
             for name in ("bank", "responses")
         }
         stored = stored.model_copy(update=paths)
+        for name in given.keys() & {"models", "responses"}:
+            entries = [*getattr(stored, name), *given[name]]
+            given[name] = list({_without_secrets(entry): entry for entry in entries}.values())
         order = stored.model_copy(update=given)
-        if folder.selection.exists() and order.selection != stored.selection:
-            raise SetupError(
-                f"{folder.path} holds a study of another request, bank or filter. "
-                f"Name another folder after -o, or delete its {folder.selection.name} to choose anew."
-            )
+        if folder.selection.exists() and (order.aim, order.bank) != (stored.aim, stored.bank):
+            raise folder.taken()
     elif folder.path.is_dir() and any(each != folder.state for each in folder.path.iterdir()):
         raise SetupError(f"{folder.path} holds other files. Name a new folder after -o.")
     if not order.bank:
@@ -60,15 +61,22 @@ def keep(folder: Folder, order: Order, rubric: Path | None) -> None:
         name: [_relative(each, folder.path) for each in getattr(order, name)]
         for name in ("bank", "responses")
     }
-    update["models"] = [_LOGIN.sub("", entry) for entry in order.models]
-    write_yaml(folder.order, order.model_copy(update=update), "To go on: sgieval evaluate -o THIS_FOLDER")
+    update["models"] = list(map(_without_secrets, order.models))
+    stored = order.model_copy(update=update)
     if rubric:
         if not is_rubric_file(rubric.name):
             raise SetupError("--rubric takes a YAML or JSON file.")
         written = read_rubric_option(str(rubric))
-        if folder.rubric.exists() and read_rubric_option(str(folder.rubric)) != written:
-            folder.rubric.replace(folder.rubric.with_suffix(".earlier.yaml"))
-        write_yaml(folder.rubric, written, "From --rubric.")
+        stored.given_rubric = digest(written)[:12]
+        if folder.rubric.exists() and stored.given_rubric != order.given_rubric:
+            set_aside(folder.rubric)
+        if not folder.rubric.exists():
+            write_yaml(folder.rubric, written, "From --rubric.")
+    write_yaml(folder.order, stored, "To go on: sgieval evaluate -o THIS_FOLDER")
+
+
+def _without_secrets(entry: str) -> str:
+    return _LOGIN_OR_QUERY.sub("", entry) if "://" in entry else entry
 
 
 def _absolute(name: str, start: Path = Path()) -> str:

@@ -47,6 +47,8 @@ _FORMATS = {
     "data_analysis": "value",
 }
 _PROBE_CHARS = 200
+_CHANCE_CHARS = 30
+"""A shorter text may be in the question by chance."""
 
 
 def pose(rubric: str, case: Case[Any, Any]) -> str:
@@ -60,7 +62,7 @@ def pose(rubric: str, case: Case[Any, Any]) -> str:
     parts = [
         f"{title}:\n{text}"
         for title, text in shown.items()
-        if text.strip() and (len(text) < _PROBE_CHARS or "".join(text.split())[-_PROBE_CHARS:] not in said)
+        if text.strip() and (len(text) < _CHANCE_CHARS or "".join(text.split())[-_PROBE_CHARS:] not in said)
     ]
     if not question and (not parts or rubric in ("experimental_reasoning", "wet_experiment")):
         raise InvalidSubmission("question", "is missing, so there is nothing to ask a model")

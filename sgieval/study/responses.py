@@ -16,6 +16,7 @@ from sgieval.judge.spending import Account
 from sgieval.rubrics.images import images_of
 from sgieval.rubrics.intake import COLUMNS, to_submission
 from sgieval.rubrics.json_text import as_json
+from sgieval.rubrics.rubric import Case
 from sgieval.rubrics.source.running import attached_files
 from sgieval.rubrics.validation import validate
 from sgieval.schemas import Failure, Text, TraceStep, Usage
@@ -24,6 +25,7 @@ from sgieval.study.folder import write_whole
 from sgieval.study.posing import pose
 from sgieval.study.staff import Staff
 from sgieval.study.subjects import Attempt, Subject
+from sgieval.tools.memo import digest
 
 Key = tuple[str, str]
 """A question's id and a model's name."""
@@ -38,9 +40,16 @@ class Response(BaseModel):
     logged: dict[str, Any] = {}
     error: Failure | None = None
     prompt: str | None = None
-    """What the model was asked. If that changes, it is asked again."""
+    asked: str | None = None
+    """A hash of the prompt, its attachments and the model's address. If that changes, it is asked again."""
+    max_tokens: int | None = None
     trace: list[TraceStep] = []
     usage: Usage = Usage()
+
+    @property
+    def failure(self) -> Failure | None:
+        """A response that a person has filled in stands, even beside an error."""
+        return self.error if self.response is None else None
 
 
 class Responses:
@@ -53,7 +62,7 @@ class Responses:
         is_torn = (
             bool(rows)
             and isinstance(rows[-1][1], InvalidSubmission)
-            and not path.read_bytes().endswith(b"\n")
+            and not path.read_bytes().endswith((b"\n", b"}"))
         )
         for line, row, _ in rows[: -1 if is_torn else None]:
             try:
@@ -64,15 +73,21 @@ class Responses:
                 raise SetupError(f"{path}, line {line}: {error}. Mend that line, or delete it.") from None
             self.kept[response.id, response.model] = response
 
-    def owed(self, ids: Sequence[str], subjects: Sequence[Subject], bank: Bank) -> list[tuple[str, Subject]]:
-        """What has no response yet, or only a failure."""
+    def owed(
+        self, ids: Sequence[str], subjects: Sequence[Subject], bank: Bank, max_tokens: int
+    ) -> list[tuple[str, Subject]]:
+        """What has no response yet, or only a failure, or one that was cut off at a lower limit."""
         owed = []
         for question_id in ids:
             rubric, case = bank.case(question_id)
             for subject in subjects:
                 kept = self.kept.get((question_id, subject.name))
-                has_failed = kept is not None and kept.error is not None and kept.response is None
-                if kept is None or has_failed or kept.prompt not in (None, pose(rubric.name, case)):
+                if (
+                    kept is None
+                    or kept.failure
+                    or kept.asked not in (None, _asked(pose(rubric.name, case), case, subject))
+                    or (kept.finish_reason == "length" and (kept.max_tokens or max_tokens) < max_tokens)
+                ):
                     owed.append((question_id, subject))
         return owed
 
@@ -109,6 +124,11 @@ class Responses:
         write_whole(self._path, "".join(_line(response) for _, response in sorted(self.kept.items())))
 
 
+def _asked(prompt: str, case: Case[Any, Any], subject: Subject) -> str:
+    attachments = [(each.name, each.data) for each in case.submission.attachments]
+    return digest([prompt, attachments, subject.endpoint.name])[:16]
+
+
 def _line(response: Response) -> str:
     return response.model_dump_json(exclude=set() if response.error else {"error"}) + "\n"
 
@@ -117,14 +137,16 @@ async def _predict(
     question_id: str, subject: Subject, seats: Sequence[Juror], bank: Bank, staff: Staff, max_tokens: int
 ) -> Response:
     (rubric, case), account = bank.case(question_id), Account()
-    response = Response(id=question_id, model=subject.name, prompt=pose(rubric.name, case))
+    prompt = pose(rubric.name, case)
+    asked = _asked(prompt, case, subject)
+    response = Response(id=question_id, model=subject.name, prompt=prompt, asked=asked, max_tokens=max_tokens)
     attempt = None
     try:
         files = attached_files(case.submission, set()) if subject.mode != "plain" else {}
         attempt = Attempt(
             mode=subject.mode,
             seats=seats,
-            question=pose(rubric.name, case),
+            question=prompt,
             images=images_of(case.submission),
             kits=staff.kits(has_files=bool(files)),
             docket=staff.docket(account, case.params, files),
@@ -136,6 +158,15 @@ async def _predict(
         response.error = Failure.of(error)
     response.trace, response.usage = attempt.trace if attempt else [], account.usage
     return response
+
+
+def _failure(cell: object) -> Failure | None:
+    message = cell.get("message") or cell if isinstance(cell, dict) else cell
+    return (
+        Failure(code="model_failed", message=f"The call failed: {message!s:.300}", retryable=False)
+        if cell
+        else None
+    )
 
 
 def given_responses(names: Sequence[str], bank: Bank) -> Iterator[Response]:
@@ -161,4 +192,5 @@ def given_responses(names: Sequence[str], bank: Bank) -> Iterator[Response]:
                 response=submission.response,
                 finish_reason=submission.finish_reason,
                 logged=submission.logged,
+                error=_failure(named.get("error")),
             )

@@ -54,6 +54,7 @@ class Chosen(BaseModel):
 
 
 class Selection(Stored):
+    made_for: Text = ""
     filters: Filters = Filters()
     notes: Lines = Field(default=[])
     questions: list[Chosen] = Field(min_length=1)
@@ -106,7 +107,7 @@ def select(order: Order, questions: Collection[Question], staff: Staff) -> Selec
         )
         for each in spread(ranked)[:count]
     ]
-    return Selection(filters=filters, notes=notes, questions=chosen)
+    return Selection(made_for=order.aim, filters=filters, notes=notes, questions=chosen)
 
 
 def spread(ranked: Sequence[Question]) -> list[Question]:

@@ -19,6 +19,7 @@ from sgieval.report.forms import WRITERS, save
 from sgieval.report.gathering import Gathering
 from sgieval.report.tables import Cost, Report
 from sgieval.report.terminal import plural
+from sgieval.rubrics.images import images_of
 from sgieval.rubrics.registry import canonical
 from sgieval.rubrics.tool_params import SearchParams
 from sgieval.rubrics.written.files import read_rubric_option
@@ -161,7 +162,10 @@ class Study:
 
     @cached_property
     def selection(self) -> Selection:
-        return read_stored(self.folder.selection, Selection)
+        selection = read_stored(self.folder.selection, Selection)
+        if selection.made_for not in ("", self.order.aim):
+            raise self.folder.taken()
+        return selection
 
     @cached_property
     def questions(self) -> list[Question]:
@@ -203,6 +207,12 @@ class Study:
         )
         if self.order.criteria and self.order.request and not self.rubric:
             notes.append("With no judge, no criteria were drafted for the request.")
+        submissions = [self.bank.case(each.id)[1].submission for each in self.questions]
+        unseen = sum(len(each.attachments) > len(images_of(each)) for each in submissions)
+        if unseen and any(subject.mode == "plain" for subject in self.subjects):
+            notes.append(
+                f"Only +agent and +ensemble can read the files that come with {plural(unseen, 'question')}."
+            )
         return [*self.selection.notes, *notes]
 
     @cached_property
@@ -210,7 +220,9 @@ class Study:
         return Responses(self.folder.responses)
 
     def _owed(self) -> list[tuple[str, Subject]]:
-        return self._responses.owed([each.id for each in self.questions], self.subjects, self.bank)
+        return self._responses.owed(
+            [each.id for each in self.questions], self.subjects, self.bank, self.order.max_tokens
+        )
 
     def _each_response(self) -> Iterator[Response]:
         for question in self.questions:
@@ -235,5 +247,4 @@ class Study:
                 if name in SearchParams.model_fields
             }
             rows.append(own | {"rubric": self.rubric, "params": scope, "question": pose(rubric.name, case)})
-        has_failed = response.error and response.response is None
-        return [failed(row, response.error) if has_failed and response.error else row for row in rows]
+        return [failed(row, response.failure) if response.failure else row for row in rows]

@@ -6,12 +6,13 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal, cast, get_args
 
 from sgieval.endpoints import Endpoint, read_endpoint
-from sgieval.errors import SetupError
+from sgieval.errors import Outage, SetupError
 from sgieval.judge.conversation import Request
 from sgieval.judge.deliberation import consult, list_files
 from sgieval.judge.docket import Docket
 from sgieval.judge.forms import object_schema
 from sgieval.judge.juror import Juror, Turn
+from sgieval.judge.models import ChatModel
 from sgieval.judge.prompts import Brief, as_material
 from sgieval.judge.stacking import in_round, scatter_and_stack
 from sgieval.rubrics.images import Image
@@ -57,6 +58,12 @@ def read_subjects(entries: Sequence[str]) -> list[Subject]:
         where = where if mode else entry
         has_provider = ":" in where.partition("@")[0]
         endpoint = read_endpoint(where if has_provider else f"openai:{where}", "--model")
+        try:
+            ChatModel(endpoint, 1, "model")
+        except Outage as outage:
+            raise SetupError(
+                f"--model: {outage!s:.200} If its name has a colon, put openai: before it."
+            ) from None
         subjects.append(Subject(name=endpoint.model, endpoint=endpoint, mode=mode or "plain"))
     shared = Counter((each.name, each.mode) for each in subjects)
     named = [

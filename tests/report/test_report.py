@@ -8,9 +8,8 @@ from scipy import stats
 from sgieval import Grade
 from tests.samples import jsonl, judged, ruled
 
-HOSTILE = (
-    "</script><img src=x onerror=alert(1)> **b** [l](http://x.test) www.x.test | `c` &amp; _i_ {{ 7*7 }}\n# h"
-)
+HOSTILE = "</script><img src=x onerror=alert(1)> "
+HOSTILE += "**b** [l](http://x.test) www.x.test x.com | `c` &amp; _i_ {{ 7*7 }}\n# h"
 
 
 def graded(model, number, score, status="graded", **fields):
@@ -76,6 +75,23 @@ def test_rule_only_scores_are_marked_wherever_they_are_averaged(report):
     assert "| a − b | 1 | 100.0† |" in text
 
 
+def test_a_mean_that_leaves_rows_out_is_marked_and_has_its_bounds(report):
+    grades = [graded("a", 0, 1), *(graded("a", n, None, "partial") for n in (1, 2, 3)), graded("b", 0, 0.9)]
+    text = report(grades, "md")
+    assert "| a | 100.0‡ |" in text
+    assert "The mean of all is 25.0 to 100.0." in text
+    assert "Some rows have no score, so the means may be off, and the order too." in text
+
+
+def test_the_leader_may_be_behind_on_the_shared_questions_and_equal_scores_have_no_interval(report):
+    grades = [graded("a", n, 1 if n > 5 else 0.5) for n in range(12)] + [
+        graded("b", n, 0.6) for n in range(6)
+    ]
+    (ranking,) = report(grades)["rankings"]
+    assert "it is 10.0 points behind b, which is more than noise" in ranking["standing"]
+    assert (ranking["entries"][1]["score"]["interval"], ranking["differences"][0]["interval"]) == (None, None)
+
+
 def test_charts_never_pool_rubrics(grade_file, report):
     rows = [ruled(n, metadata={"discipline": "ab"[n % 2]}, response="0") for n in range(4)]
     rows += [ruled(5, rubric="hle", metadata={"discipline": "a"})]
@@ -129,6 +145,10 @@ def test_files_of_unnamed_models_go_by_their_names(cli):
         Path(f"{name}.jsonl").write_text(jsonl([graded(None, 0, 1)]))
     cli("report", "a.jsonl", "b.jsonl", "-o", "r.json")
     assert json.loads(Path("r.json").read_text())["models"] == ["a", "b"]
+    Path("old").mkdir()
+    Path("b.jsonl").rename("old/a.jsonl")
+    cli("report", "a.jsonl", "old/a.jsonl", "-o", "r.json")
+    assert json.loads(Path("r.json").read_text())["models"] == ["a.jsonl", "old/a.jsonl"]
 
 
 def test_a_batch_has_the_same_report_in_each_form(serve, report):

@@ -7,6 +7,7 @@ import pytest
 from scipy import stats
 from sklearn import metrics
 
+from sgieval.study.counterfactuals import CounterfactualGrader
 from tests.samples import ROOT, jsonl, judged, ruled
 from tests.scripted_judge import Refuse, number_of, system_of, text_of, verdict
 
@@ -68,6 +69,21 @@ def test_graded_labels_get_scipys_rank_correlation(calibrate, judge):
     assert result["worst"][0]["id"] == "j39"
 
 
+def test_a_judge_that_gives_each_label_from_1_to_5_has_no_disagreement(calibrate, judge):
+    judge.script = lambda request: verdict(score=number_of(request))
+    rubric = {"criteria": [{"name": "a", "instruction": "It is clear.", "scale": "1-5"}]}
+    assert calibrate([labelled(judged(n, rubric=rubric), n) for n in range(1, 6)])["worst"] == []
+
+
+def test_the_grader_is_never_handed_the_label(calibrate, monkeypatch):
+    handed, start = [], CounterfactualGrader.start
+    monkeypatch.setattr(
+        CounterfactualGrader, "start", lambda self, row: handed.append(row.metadata) or start(self, row)
+    )
+    calibrate([ruled(metadata={"label": True, "model": "m"})], "--probes")
+    assert handed == [{"model": "m"}] * 5
+
+
 def test_figures_are_split_by_what_decided_and_by_juror(calibrate, judge, monkeypatch):
     monkeypatch.setenv("SGIEVAL_JUDGES", "openai:wise,openai:kind,openai:kinder")
     judge.script = lambda request: verdict(met=request["model"] != "wise" or number_of(request) < 3)
@@ -100,7 +116,7 @@ def test_a_jurors_own_verdict_follows_the_rubrics_required_criteria(calibrate, j
     assert (values(jurors["openai:strict"])[1], values(jurors["openai:kind"])[1]) == (1, 0)
 
 
-def test_flips_with_the_order_are_counted_and_a_tie_is_left_out(calibrate, judge):
+def test_flips_with_the_order_are_counted_and_a_tie_is_half_right(calibrate, judge):
     def prefer(request):
         text = text_of(request)
         return verdict(
@@ -110,7 +126,8 @@ def test_flips_with_the_order_are_counted_and_a_tie_is_left_out(calibrate, judge
     judge.script = prefer
     result = calibrate([labelled(judged(n, rubric="pairwise"), True) for n in range(4)])
     flips = result["order_flips"]["openai:scripted"]
-    assert (flips["count"], flips["of"], result["left_out"]) == (1, 4, {"tied": 1})
+    assert (flips["count"], flips["of"], result["overall"]["ties"]) == (1, 4, 1)
+    assert values(result["overall"])[:2] == [4, 0.875]
 
 
 def test_the_verdicts_that_the_panel_repaired_and_broke_are_counted(calibrate, judge, monkeypatch):
@@ -144,9 +161,9 @@ def test_labels_are_read_as_people_write_them_and_the_rest_is_counted(calibrate,
         "Response;Reference;Label\n1;1;TRUE\n1;2;no\n1;1;1.0\n1;1;perhaps\n1;1;\nAn organelle;a cell;yes\n"
     )
     result = calibrate(table, "--rubric", "answer", name="rows.csv", code=1)
-    assert (result["rows"], result["left_out"], values(result["overall"])) == (
-        6,
-        {"error": 1, "unusable": 2},
+    assert (result["unusable"], result["left_out"], values(result["overall"])) == (
+        2,
+        {"error": 1},
         [3, 1, 1, 1],
     )
     assert "line 5: metadata.label: should be true, false or a number" in result["shown"]

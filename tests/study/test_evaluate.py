@@ -143,6 +143,54 @@ def test_a_reply_that_is_cut_off_is_graded_as_that_and_not_asked_for_again(evalu
     evaluate("--max-tokens", 50, "--discipline", "life", subjects=["poor"])
     assert [request["max_completion_tokens"] for request in models.asked("poor")] == [50, 50]
     assert "truncated" in report()["rows"][0]["flags"]
+    models.poor = models.good
+    evaluate("--max-tokens", 500, "--discipline", "life", subjects=["poor"])
+    assert means()["deep_research"] == {"poor": 1}
+
+
+def test_a_failure_that_comes_as_a_success_or_from_a_file_is_an_error_too(evaluate, models, cli):
+    models.poor = lambda _: Say("", finish="content_filter")
+    assert "was stopped by its provider: content_filter" in evaluate().stderr
+    Path("run").rename("first")
+    assert evaluate("--responses", "first/3-responses.jsonl", subjects=()).code == 1
+    assert means()["deep_research"] == {"good": 1, "poor": None}
+
+
+def test_a_model_is_added_to_those_before_and_asked_again_at_another_host(evaluate, models, cli, monkeypatch):
+    evaluate(subjects=["good"])
+    cli("evaluate", "-o", "run", "--model", "poor")
+    assert (means()["deep_research"], len(models.asked("good"))) == ({"good": 1, "poor": 0}, 6)
+    order = Path("run/study.yaml")
+    order.write_text(
+        order.read_text().replace("- poor", f"- poor@{models.server.url.replace('127.0.0.1', 'localhost')}")
+    )
+    models.poor = models.good
+    cli("evaluate", "-o", "run")
+    assert means()["deep_research"] == {"good": 1, "poor": 1}
+
+
+def test_no_edit_is_lost_or_passed_over(evaluate, models, cli):
+    Path("mine.yaml").write_text("criteria:\n- {name: kind, instruction: It is kind.}")
+    evaluate("--rubric", "mine.yaml", "--plan")
+    rubric, findings, order, responses = (
+        Path("run", name) for name in ("2-rubric.yaml", "4-findings.yaml", "study.yaml", "3-responses.jsonl")
+    )
+    rubric.write_text(rubric.read_text().replace("name: mine", "name: edited"))
+    evaluate("--rubric", "mine.yaml")
+    assert "edited" in means()
+
+    findings.write_text(findings.read_text().replace("good scores 90.0 on rigor, and poor 20.0.", "My own."))
+    evaluate()
+    assert report()["findings"] == ["My own."]
+    for model in ("good+agent", "poor+agent"):
+        evaluate(subjects=[model])
+    assert "My own." in Path("run/4-findings.earlier-1.yaml").read_text()
+
+    responses.write_text(broken := responses.read_text() + '{"id": "life_0" "model": "good"}')
+    assert (evaluate().code, responses.read_text()) == (2, broken)
+    order.write_text(order.read_text().replace("count: null", "count: 2"))
+    responses.unlink()
+    assert "holds a study of another request" in cli("evaluate", "-o", "run").stderr
 
 
 def test_an_agent_has_tools_and_its_calls_are_in_the_report(evaluate, models):
@@ -211,8 +259,8 @@ def test_with_no_judge_the_request_is_searched_for_names(evaluate, monkeypatch):
 
 
 def test_a_judge_that_is_under_test_is_warned_of(evaluate):
-    assert "scripted is both a judge and under test" in evaluate("--plan", subjects=["scripted"]).stderr
     assert "under test" not in evaluate("--plan").stderr
+    assert "scripted is both a judge and under test" in evaluate("--plan", subjects=["scripted"]).stderr
 
 
 def test_filters_and_a_rubric_that_are_not_valid_go_back_to_the_judge(evaluate, models):
@@ -244,7 +292,7 @@ def test_a_finding_with_an_unfounded_number_is_sent_back_and_then_left_out(evalu
     run = evaluate()
     assert "90.0 in: poor scores 90.0." in text_of(models.asked("findings")[1])
     assert report()["findings"] == ["good leads by 70 points."]
-    assert "do not bear out: 1 finding" in run.stderr
+    assert "Finding 2 in 4-findings.yaml is left out: the tables do not bear out its 90.0" in run.stderr
     assert "poor scores 90.0" not in Path("run/report.html").read_text()
 
 
@@ -268,6 +316,7 @@ def test_one_cost_limit_holds_for_the_judge_and_the_models(evaluate, models, mon
             "--discipline: the bank has no 'geology'. It has: chemistry, life, physics",
         ),
         (["--model", "openai:good"], "two entries are the same model"),
+        (["--model", "qwen3:8b"], "put openai: before it"),
         (["--responses", "bank.jsonl"], "line 1: response: is missing"),
         (["-o", "."], "holds other files"),
         (["--bank", "nowhere"], "Cannot read nowhere"),

@@ -47,6 +47,7 @@ TASKS = [
         "Interlayers: A polymer film.",
     ),
     ({"options": {"A": "Repeat it.", "B": "Write it up."}, "reference_answer": "B"}, "B. Write it up."),
+    ({"rubric": "answer", "question": "Which?", "choices": ["Argon", "Iron"], "answer": 0}, "B. Iron"),
     ({"rubric": "pairwise", "question": "Explain.", "reference": "SECRET"}, "Explain."),
     (
         {"prompt": [{"role": "user", "content": "Help?"}], "rubrics": [{"criterion": "SECRET", "points": 1}]},
