@@ -102,7 +102,8 @@ def _show(result: Calibration) -> None:
     show(f"{plural(result.rows, 'row')} with {result.labels} labels. Judges: {judges}.")
     show(f"Left out: {left_out or 'none'}. In brackets are 95% intervals.\n")
     table = Table("", "rows", *["ties"] * has_ties, *result.overall.statistics, box=None, pad_edge=False)
-    table.columns[0].overflow = "fold"
+    for place, column in enumerate(table.columns):
+        column.overflow, column.no_wrap = "fold", place > 0
     splits = {"all": result.overall}
     splits |= {f"by {name}": each for name, each in result.by_decider.items()}
     splits |= {f"juror {name}": each for name, each in result.by_juror.items()}

@@ -87,6 +87,7 @@ class Study:
             write_yaml(self.folder.rubric, draft(self.order.request, self.questions, self.staff), remark)
 
     def predict(self) -> None:
+        _ = self.rubric  # A mistake in it shows before any response is paid for.
         if owed := self._owed():
             tick = self._watch("responses", len(owed))
             loop.run(self._responses.gather(owed, self.bank, self.staff, self.order.max_tokens, tick))

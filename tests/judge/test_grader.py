@@ -104,3 +104,13 @@ def test_another_package_adds_a_rubric_and_its_crash_is_an_error(tmp_path):
     )
     results = [Grade.model_validate_json(line) for line in run.stdout.splitlines()]
     assert [(result.status, result.score) for result in results] == [("graded", 0.5), ("error", None)]
+
+
+def test_it_grades_inside_a_node_of_the_callers_own_graph(judge):
+    from langgraph.checkpoint.sqlite import SqliteSaver
+    from langgraph.graph import START, StateGraph
+
+    builder = StateGraph(dict).add_node("grade", lambda row: {"score": Grader().grade(row).score})
+    with SqliteSaver.from_conn_string(":memory:") as saver:
+        graph = builder.add_edge(START, "grade").compile(checkpointer=saver)
+        assert graph.invoke(judged(), {"configurable": {"thread_id": "1"}}) == {"score": 1}

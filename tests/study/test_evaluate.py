@@ -175,7 +175,10 @@ def test_no_edit_is_lost_or_passed_over(evaluate, models, cli):
     rubric, findings, order, responses = (
         Path("run", name) for name in ("2-rubric.yaml", "4-findings.yaml", "study.yaml", "3-responses.jsonl")
     )
-    rubric.write_text(rubric.read_text().replace("name: mine", "name: edited"))
+    copied = rubric.read_text()
+    rubric.write_text("criteria: [")
+    assert (evaluate().code, models.asked("good")) == (2, [])
+    rubric.write_text(copied.replace("name: mine", "name: edited"))
     evaluate("--rubric", "mine.yaml")
     assert "edited" in means()
 
