@@ -13,7 +13,7 @@ def read_grades(source: Source) -> Iterator[Grade | str]:
     """Each Grade, or what is wrong with its line."""
     for line, row, _ in source.rows(Grade.model_fields):
         place = f"{source}, line {line}"
-        if isinstance(row, dict) and row.get("format") not in (None, 1) and "provenance" in row:
+        if isinstance(row, dict) and isinstance(layout := row.get("format"), int) and layout > 1:
             raise LaterFormat(f"{place} is in a later format. Upgrade sgieval.")
         try:
             if isinstance(row, InvalidSubmission):
