@@ -60,11 +60,14 @@ def run(
 ) -> Generator[Result]:
     """Write each grade to the output as its turn comes. With no output, estimate and call no judge."""
     for started in ahead(_start_all(grader, sources, columns, output), grader.window):
-        grade = started.outcome if isinstance(started.outcome, Grade) else started.outcome.result()
-        grade = located(grade, started.line, f"{started.source}, ")
+        grade = located(awaited(started.outcome), started.line, f"{started.source}, ")
         if output:
             output.write(grade)
         yield Result(grade, started.kept, started.progress)
+
+
+def awaited(outcome: Grade | Future[Grade]) -> Grade:
+    return outcome if isinstance(outcome, Grade) else outcome.result()
 
 
 def located(grade: Grade, line: int, file: str = "") -> Grade:

@@ -3,20 +3,18 @@
 import random
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Future
 from pathlib import Path
 
 from rich.console import Console
 from rich.table import Table
 
 from sgieval.batch.columns import Columns
-from sgieval.batch.runner import ahead
+from sgieval.batch.runner import ahead, awaited
 from sgieval.batch.sources import Source
 from sgieval.cli.console import abandon, progress_bar, say, show
 from sgieval.cli.exits import INTERRUPTED, SOME_ROWS_FAILED
 from sgieval.errors import SetupError
 from sgieval.report.terminal import plural, printable
-from sgieval.schemas import Grade
 from sgieval.study.agreement import Rate, Statistic
 from sgieval.study.calibration import Calibration, Trial, calibrate
 from sgieval.study.counterfactuals import CounterfactualGrader
@@ -76,21 +74,16 @@ def _trials(rows: Sequence[Labelled], probes: Sequence[str], grader: Counterfact
     copies = (
         each for row in rows for each in (row.submission, *(altered(row.submission, name) for name in probes))
     )
-    started = ahead(map(grader.start, copies), grader.window)
-
-    def next_grade() -> Grade:
-        outcome = next(started)
-        return outcome.result() if isinstance(outcome, Future) else outcome
-
+    grades = map(awaited, ahead(map(grader.start, copies), grader.window))
     with progress_bar() as progress:
         task = progress.add_task("rows", total=len(rows), rows=0)
         for done, row in enumerate(rows, 1):
-            grade = next_grade()
+            grade = next(grades)
             yield Trial(
                 row=row,
                 grade=grade,
                 others=grader.counterfactuals(grade),
-                probes={name: next_grade() for name in probes},
+                probes={name: next(grades) for name in probes},
             )
             progress.update(task, completed=done, rows=done)
 

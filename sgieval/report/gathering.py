@@ -10,7 +10,7 @@ from sgieval.report.leaderboard import boards
 from sgieval.report.rows import Rows
 from sgieval.report.scores import Scores, points, span
 from sgieval.report.statistics import paired
-from sgieval.report.summary import Figures, Summary
+from sgieval.report.summary import Figures, Summary, model_of
 from sgieval.report.tables import Chart, Cost, Difference, Entry, Ranking, Report
 from sgieval.report.terminal import lines, plural
 from sgieval.rubrics.registry import is_built_in
@@ -36,7 +36,7 @@ class Gathering:
         """For each rubric, the versions and juries that graded it."""
 
     def add(self, grade: Grade) -> None:
-        rubric, model = grade.rubric or "", str(grade.metadata.get("model") or "")
+        rubric, model = grade.rubric or "", model_of(grade)
         self.summary.add(grade)
         self._rows.add(grade)
         self._costs[model] += grade.usage

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from sgieval.limits import MAX_REPORT_DETAIL_CHARS, MAX_REPORT_ROWS
+from sgieval.report.summary import model_of
 from sgieval.report.tables import Row
 from sgieval.rubrics.response import shorten
 from sgieval.schemas import Grade, decider_of
@@ -28,7 +29,7 @@ class Rows:
         self.rows.append(
             Row(
                 id=shorten(grade.id or "", _NAME_CHARS),
-                model=shorten(str(grade.metadata.get("model") or ""), _NAME_CHARS),
+                model=shorten(model_of(grade), _NAME_CHARS),
                 rubric=shorten(grade.rubric or "", _NAME_CHARS),
                 discipline=shorten(str(grade.metadata.get("discipline") or ""), _NAME_CHARS),
                 status=grade.status,

@@ -110,7 +110,7 @@ class Summary:
     unlisted_problems: int = 0
 
     def add(self, grade: Grade, *, kept: bool = False) -> None:
-        group = grade.rubric or "", str(grade.metadata.get("model") or "")
+        group = grade.rubric or "", model_of(grade)
         if group not in self.groups:
             self.groups[group] = Figures(rubric=_registered(group[0]))
         self.groups[group].add(grade)
@@ -136,6 +136,10 @@ class Summary:
     @property
     def has_refusal(self) -> bool:
         return any(figures.own.refusal for figures in self.groups.values())
+
+
+def model_of(grade: Grade) -> str:
+    return str(grade.metadata.get("model") or "")
 
 
 def _registered(name: str) -> Rubric[Any, Any] | None:

@@ -80,12 +80,13 @@ class Responses:
         owed = []
         for question_id in ids:
             rubric, case = bank.case(question_id)
+            prompt = pose(rubric.name, case)
             for subject in subjects:
                 kept = self.kept.get((question_id, subject.name))
                 if (
                     kept is None
                     or kept.failure
-                    or kept.asked not in (None, _asked(pose(rubric.name, case), case, subject))
+                    or kept.asked not in (None, _asked(prompt, case, subject))
                     or (kept.finish_reason == "length" and (kept.max_tokens or max_tokens) < max_tokens)
                 ):
                     owed.append((question_id, subject))

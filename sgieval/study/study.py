@@ -2,14 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Protocol
 
 from sgieval.batch.grade_files import read_grades
 from sgieval.batch.output import open_output
-from sgieval.batch.runner import ahead
+from sgieval.batch.runner import ahead, awaited
 from sgieval.batch.sources import Source
 from sgieval.errors import SetupError
 from sgieval.judge import loop
@@ -98,7 +97,7 @@ class Study:
         with open_output(self.folder.grades, []) as output:
             started = self.staff.start_all((row for each in responses for row in self._rows(each)), output)
             for outcome, _ in ahead(started, self.staff.window):
-                output.write(outcome.result() if isinstance(outcome, Future) else outcome)
+                output.write(awaited(outcome))
                 tick()
 
     def report(self) -> None:
