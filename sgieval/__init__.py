@@ -18,6 +18,10 @@ _HOMES = {
 }
 
 
+def __dir__() -> list[str]:
+    return __all__
+
+
 def __getattr__(name: str) -> object:
     # Imported on first use, so that `sgieval --help` does not wait for them.
     if name not in _HOMES:

@@ -17,9 +17,9 @@ from sgieval.api.routes.operations import operation_routes
 from sgieval.api.routes.rewards import reward_routes
 from sgieval.api.service import KeyReused, QueueFull, Service
 from sgieval.errors import InvalidSubmission, LaterFormat, StoreDown
-from sgieval.judge.grades import VERSION, failed
+from sgieval.judge.grades import failed
 from sgieval.rubrics.catalog import describe
-from sgieval.schemas import Failure
+from sgieval.version import VERSION
 
 _PROBES = ("/healthz", "/readyz", "/metrics")
 _UNAVAILABLE = 503, "The store of jobs cannot be used just now. Try again.", {"Retry-After": "2"}
@@ -38,7 +38,7 @@ def create_app(service: Service) -> ASGIApp:
     app = FastAPI(title="sgieval", version=VERSION, summary="Grades scientific work by models and agents.")
     gate, catalog = (
         Gate([key.get_secret_value() for key in service.settings.api_keys]),
-        service.grader.catalog,
+        service.pipeline.catalog,
     )
     described = [RubricInfo(**describe(catalog.find(name))) for name in catalog.names()]
     app.include_router(grade_routes(service, gate, described))
@@ -74,7 +74,7 @@ def create_app(service: Service) -> ASGIApp:
 
 async def _refuse_malformed(_: Request, error: Exception) -> Response:
     assert isinstance(error, InvalidSubmission)
-    return malformed(failed(None, Failure.of(error)))
+    return malformed(failed(None, error))
 
 
 async def _refuse(code: int, detail: str, headers: dict[str, str], _: Request, error: Exception) -> Response:

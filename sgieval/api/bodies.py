@@ -17,8 +17,8 @@ from sgieval.api.queued import Queued
 from sgieval.batch.cells import by_field
 from sgieval.batch.sources import text_rows
 from sgieval.errors import InvalidSubmission
-from sgieval.rubrics.intake import COLUMNS
-from sgieval.rubrics.json_text import Shape, read_json
+from sgieval.json_text import Shape, read_json
+from sgieval.rubrics.rows.intake import COLUMNS
 
 T = TypeVar("T")
 

@@ -13,9 +13,9 @@ from sgieval.api.connection import WAIT_SECONDS, Connection, said
 from sgieval.batch.json_rows import too_large
 from sgieval.errors import InvalidSubmission, Outage, SetupError
 from sgieval.judge.grades import failed
-from sgieval.judge.grading import Grading
+from sgieval.judge.interface import Grading
 from sgieval.limits import MAX_ROW_BYTES
-from sgieval.rubrics.intake import to_submission
+from sgieval.rubrics.rows.intake import to_submission
 from sgieval.schemas import Failure, Grade
 from sgieval.settings import variable
 
@@ -70,7 +70,7 @@ class Client(Grading):
                 return Grade.model_validate(self._field(reply, "grade"))
             return self._read(reply, reply.content)
         except Outage as outage:
-            return failed(row, Failure.of(outage))
+            return failed(row, outage)
 
     async def _grade_many(self, rows: Sequence[object]) -> list[Grade]:
         groups = await asyncio.to_thread(lambda: list(in_batches(map(to_line, rows))))
@@ -85,7 +85,7 @@ class Client(Grading):
         try:
             async with asyncio.TaskGroup() as group:
                 tasks = [group.create_task(grade(lines)) for lines in groups]
-        except* SetupError as errors:
+        except ExceptionGroup as errors:  # Before Python 3.11.4, `except*` would wrap it again.
             raise errors.exceptions[0] from None
         return [grade for task in tasks for grade in task.result()]
 
@@ -103,7 +103,7 @@ class Client(Grading):
                     outage = error
             if isinstance(line, bytes):
                 assert outage
-                line = failed(json.loads(line), Failure.of(outage))
+                line = failed(json.loads(line), outage)
             deliver(line)
 
     async def _results(self, lines: Sequence[bytes], deadline: float | None) -> AsyncIterator[Grade]:
@@ -197,7 +197,7 @@ def to_line(row: object) -> Line:
         if len(line) > MAX_ROW_BYTES:
             raise too_large()
     except (InvalidSubmission, Outage) as error:
-        return failed(row, Failure.of(error))
+        return failed(row, error)
     return line
 
 

@@ -98,7 +98,7 @@ class _Server(uvicorn.Server):
 
 
 def _worker(service: Service) -> Worker:
-    return Worker(service.settings, service.grader, service.store, service.engine)
+    return Worker(service.settings, service.pipeline, service.store, service.engine)
 
 
 class _Signals:

@@ -6,9 +6,10 @@ from typing import Any, Self
 
 from sgieval.batch.runner import located
 from sgieval.errors import InvalidSubmission
-from sgieval.judge.grader import Grader
+from sgieval.json_text import not_json
+from sgieval.judge import loop
 from sgieval.judge.grades import failed
-from sgieval.rubrics.json_text import not_json
+from sgieval.judge.pipeline import Pipeline
 from sgieval.schemas import Failure, Grade
 
 
@@ -37,9 +38,9 @@ class Queued:
             fields["row"] if "row" in fields else InvalidSubmission(*fields["unreadable"]), fields["line"]
         )
 
-    async def grade(self, grader: Grader) -> Grade:
+    async def grade(self, pipeline: Pipeline) -> Grade:
         is_unreadable = isinstance(self.row, InvalidSubmission)
-        grade = failed(None, Failure.of(self.row)) if is_unreadable else await grader.agrade(self.row)
+        grade = failed(None, self.row) if is_unreadable else await loop.arun(pipeline.grade(self.row))
         return located(grade, self.line) if self.line else grade
 
     def failed(self, code: str, message: str, *, retryable: bool) -> Grade:

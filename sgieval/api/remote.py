@@ -9,6 +9,7 @@ from typing import Any
 from sgieval.api.client import BATCH_ROWS, BATCHES_AT_ONCE, JSONL, Client, Line, in_batches, to_line
 from sgieval.api.connection import Connection
 from sgieval.batch.output import Output
+from sgieval.batch.runner import Begun
 from sgieval.errors import Outage
 from sgieval.judge import loop
 from sgieval.rubrics.catalog import Outline
@@ -21,7 +22,7 @@ _FIRST_CONTACT_SECONDS = 3
 """A server that is not there at the start is more likely a slip than an outage."""
 
 
-class RemoteGrader(Client):
+class RemoteStarter(Client):
     window = BATCH_ROWS * (BATCHES_AT_ONCE + 1)
 
     def __init__(self, url: str) -> None:
@@ -49,11 +50,9 @@ class RemoteGrader(Client):
             raise no_such_rubric(rubric, self.names())
         return self._outlines[canonical(rubric)]
 
-    def start_all(
-        self, rows: Iterator[object], output: Output | None
-    ) -> Iterator[tuple[Grade | Future[Grade], bool]]:
+    def start_all(self, rows: Iterator[object], output: Output) -> Iterator[Begun]:
         for lines in in_batches(row if isinstance(row, Grade) else to_line(row) for row in rows):
-            kept = self._kept(lines, output) if output and output.earlier else {}
+            kept = self._kept(lines, output) if output.earlier else {}
             futures: list[Future[Grade]] = [Future() for _ in lines]
             self._slots.acquire()
             loop.submit(self._fulfil([kept.get(place, line) for place, line in enumerate(lines)], futures))

@@ -15,8 +15,8 @@ from sgieval.api.chores import Chores
 from sgieval.api.engine import Engine, open_engine
 from sgieval.api.metrics import tally_grade
 from sgieval.api.queued import Queued
-from sgieval.batch.grader import BatchGrader
 from sgieval.errors import StoreDown, StoreFull
+from sgieval.judge.pipeline import Pipeline
 from sgieval.rubrics.registry import is_built_in
 from sgieval.schemas import Grade
 from sgieval.settings import Settings
@@ -49,8 +49,8 @@ class Order:
 
 
 class Service:
-    def __init__(self, settings: Settings, grader: BatchGrader, store: JobStore, engine: Engine) -> None:
-        self.settings, self.grader, self.store, self.engine = settings, grader, store, engine
+    def __init__(self, settings: Settings, pipeline: Pipeline, store: JobStore, engine: Engine) -> None:
+        self.settings, self.pipeline, self.store, self.engine = settings, pipeline, store, engine
         self.tally: Counter[str] = Counter()
         """What is yet to be added to the store's counters."""
         self.is_draining = self.is_closing = False
@@ -61,8 +61,8 @@ class Service:
         if self._workers_differ:
             return None
         if size <= _BRIEF_BYTES and isinstance(row, dict) and is_built_in(row.get("rubric")):
-            return self.grader.settle(row)
-        return await asyncio.to_thread(self.grader.settle, row)
+            return self.pipeline.settle(row)
+        return await asyncio.to_thread(self.pipeline.settle, row)
 
     async def submit(self, order: Order, pieces: AsyncIterator[list[bytes]]) -> Job:
         """Once this returns, the job will be finished."""
@@ -115,7 +115,7 @@ class Service:
             raise
 
     async def upkeep(self) -> None:
-        identity = self.grader.identity
+        identity = self.pipeline.identity
         await self.store.check()
         if self.tally:
             await self.counters()
@@ -172,9 +172,9 @@ def _cancelled(row: bytes) -> bytes:
 @asynccontextmanager
 async def open_service(settings: Settings) -> AsyncIterator[Service]:
     """It opens while Redis is down, too."""
-    grader, store, chores = BatchGrader(), open_jobs(settings), Chores()
+    pipeline, store, chores = Pipeline(settings), open_jobs(settings), Chores()
     async with open_engine(settings) as engine:
-        service = Service(settings, grader, store, engine)
+        service = Service(settings, pipeline, store, engine)
         try:
             with suppress(StoreDown):
                 await service.upkeep()

@@ -8,7 +8,7 @@ import logging
 import time
 
 from sgieval.api.queued import Queued
-from sgieval.batch.grader import BatchGrader
+from sgieval.judge.pipeline import Pipeline
 from sgieval.schemas import Grade
 from sgieval.settings import Settings
 
@@ -19,8 +19,8 @@ _log = logging.getLogger(__name__)
 
 
 class Setbacks:
-    def __init__(self, grader: BatchGrader, settings: Settings) -> None:
-        self._grader = grader
+    def __init__(self, pipeline: Pipeline, settings: Settings) -> None:
+        self._pipeline = pipeline
         # With no cache, each new try would pay the jurors that did answer again.
         self._outage_seconds = settings.outage_seconds if settings.cache else 0
         self._down_since: float | None = None
@@ -30,18 +30,18 @@ class Setbacks:
     @property
     def is_unfit(self) -> bool:
         """It cannot judge, for a cause that another worker may not have, such as its key or its budget."""
-        self._was_refused &= self._grader.halted() is not None
+        self._was_refused &= self._pipeline.halted() is not None
         return self._was_refused
 
     async def grade(self, queued: Queued, accepted: float, *, in_batch: bool) -> Grade | None:
         """None if the row is better left to another worker."""
         if in_batch:  # A batch that is new or retried may come after the cause was mended.
-            self._grader.lift_halts(older_than=time.time() - accepted)
-        grade = await queued.grade(self._grader)
+            self._pipeline.lift_halts(older_than=time.time() - accepted)
+        grade = await queued.grade(self._pipeline)
         while in_batch and self._halt_behind(grade) in _PASSING and self._has_patience(accepted):
             await asyncio.sleep(_PROBE_SECONDS)
-            self._grader.lift_halts(older_than=_PROBE_SECONDS)
-            again = await queued.grade(self._grader)
+            self._pipeline.lift_halts(older_than=_PROBE_SECONDS)
+            again = await queued.grade(self._pipeline)
             grade = again.model_copy(update={"usage": grade.usage + again.usage})
         if grade.usage.model_calls and not grade.error:
             self._down_since = None
@@ -53,7 +53,7 @@ class Setbacks:
         return None if self.has_fit_company else grade
 
     def _halt_behind(self, grade: Grade) -> str | None:
-        halt = self._grader.halted()
+        halt = self._pipeline.halted()
         return halt.code if halt and grade.error and grade.error.code == halt.code else None
 
     def _has_patience(self, accepted: float) -> bool:

@@ -15,7 +15,7 @@ from sgieval.api.chores import Chores
 from sgieval.api.engine import FEED, GRADE, SILENT_SECONDS, Engine
 from sgieval.api.setbacks import Setbacks
 from sgieval.api.tasks import Tasks
-from sgieval.batch.grader import BatchGrader
+from sgieval.judge.pipeline import Pipeline
 from sgieval.settings import Settings
 from sgieval.storage.jobs import LANES, JobStore, Lane
 
@@ -40,11 +40,11 @@ class _Shift:
 
 
 class Worker:
-    def __init__(self, settings: Settings, grader: BatchGrader, store: JobStore, engine: Engine) -> None:
+    def __init__(self, settings: Settings, pipeline: Pipeline, store: JobStore, engine: Engine) -> None:
         self._settings, self._store, self._engine = settings, store, engine
         self._name = f"{socket.gethostname()}#{os.getpid()}#{uuid.uuid4().hex[:6]}"
-        self._identity = grader.identity
-        self._setbacks = Setbacks(grader, settings)
+        self._identity = pipeline.identity
+        self._setbacks = Setbacks(pipeline, settings)
         self._tasks, self._chores = Tasks(self._setbacks, store, engine), Chores()
         self._shifts: dict[Lane, _Shift] = {}
         self._runs: set[asyncio.Task[None]] = set()

@@ -8,7 +8,7 @@ from typing import Any
 from sgieval.batch.csv_rows import column_name
 from sgieval.errors import InvalidSubmission
 from sgieval.rubrics.fields import read_literal
-from sgieval.rubrics.intake import COLUMNS
+from sgieval.rubrics.rows.intake import COLUMNS
 
 NESTED = ("reference", "params", "metadata", "logged")
 """The fields whose keys can be columns of their own, such as `metadata.model`."""

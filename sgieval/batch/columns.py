@@ -15,11 +15,11 @@ from sgieval.batch.references import References, Task
 from sgieval.batch.sources import Source
 from sgieval.errors import InvalidSubmission, SetupError
 from sgieval.limits import MAX_ROW_BYTES
-from sgieval.rubrics import sgi_rows
 from sgieval.rubrics.catalog import Outline
 from sgieval.rubrics.hle import rows as hle_rows
-from sgieval.rubrics.intake import COLUMNS, check_spelling, reader_of, to_fields
-from sgieval.rubrics.pairing import RESPONSE_COLUMNS, paired
+from sgieval.rubrics.rows.intake import COLUMNS, check_spelling, reader_of, to_fields
+from sgieval.rubrics.rows.joining import RESPONSE_COLUMNS, paired
+from sgieval.rubrics.sgi_bench import rows as sgi_rows
 from sgieval.rubrics.written.files import is_rubric_file, read_rubric_file, read_rubric_option
 from sgieval.schemas import Submission
 

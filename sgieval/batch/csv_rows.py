@@ -9,8 +9,8 @@ from typing import Any, TextIO
 
 from sgieval.batch.json_rows import Rows
 from sgieval.errors import InvalidSubmission
+from sgieval.json_text import check_decoded
 from sgieval.limits import MAX_ROW_BYTES
-from sgieval.rubrics.json_text import check_decoded
 
 _SEPARATORS = ",;\t|"
 _HEADER_LINES = 30

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from sgieval.batch.sources import Source
 from sgieval.errors import InvalidSubmission, LaterFormat
-from sgieval.rubrics.json_text import as_json
+from sgieval.json_text import as_json
 from sgieval.rubrics.validation import validate
 from sgieval.schemas import Grade
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from typing import TextIO
 
 from sgieval.errors import InvalidSubmission
+from sgieval.json_text import DECODER, check_decoded, not_json, read_json
 from sgieval.limits import MAX_ROW_BYTES
-from sgieval.rubrics.json_text import DECODER, check_decoded, not_json, read_json
 
 Rows = Iterator[tuple[int, object]]
 """Each row with its line. A row that cannot be read is an InvalidSubmission."""

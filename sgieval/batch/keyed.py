@@ -7,7 +7,7 @@ from typing import Any
 from sgieval.batch.csv_rows import column_name
 from sgieval.batch.sources import Source
 from sgieval.limits import MAX_KEYED_BYTES, MAX_ROW_BYTES
-from sgieval.tools.text import encodable
+from sgieval.text import encodable
 
 ID_COLUMNS = ("idx", "id", "task_id", "prompt_id")
 

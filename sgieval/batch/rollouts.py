@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from sgieval.batch.cells import structured
-from sgieval.batch.hosted import Sample
+from sgieval.batch.hosts import Sample
 from sgieval.errors import InvalidSubmission
 from sgieval.judge.grades import failed
-from sgieval.rubrics.intake import reader_of
+from sgieval.rubrics.rows.intake import reader_of
 from sgieval.schemas import Failure, Grade
 
 _OF_A_ROW = {"question", "reference", "rubric"}

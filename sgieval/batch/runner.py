@@ -13,9 +13,11 @@ from sgieval.batch.output import Output
 from sgieval.batch.sources import Source
 from sgieval.errors import InvalidSubmission, Outage
 from sgieval.judge.grades import failed
-from sgieval.schemas import Failure, Grade
+from sgieval.schemas import Grade
 
 T = TypeVar("T")
+Begun = tuple[Grade | Future[Grade], bool]
+"""A row's outcome, and whether it is kept from an earlier run."""
 
 
 @dataclass(frozen=True)
@@ -43,10 +45,8 @@ class Starter(Protocol):
     def window(self) -> int:
         """How many rows to have under way."""
 
-    def start_all(
-        self, rows: Iterator[object], output: Output | None
-    ) -> Iterator[tuple[Grade | Future[Grade], bool]]:
-        """Each row's outcome in order, and whether the output had it. A row may be a Grade already."""
+    def start_all(self, rows: Iterator[object], output: Output) -> Iterator[Begun]:
+        """In order. A row may be a Grade already."""
 
     def halted(self) -> Outage | None:
         """Why a judge is no longer being called, if one is not."""
@@ -55,14 +55,11 @@ class Starter(Protocol):
         """Stop whatever would go on being paid for after this process has ended."""
 
 
-def run(
-    grader: Starter, sources: Sequence[Source], columns: Columns, output: Output | None
-) -> Generator[Result]:
-    """Write each grade to the output as its turn comes. With no output, estimate and call no judge."""
-    for started in ahead(_start_all(grader, sources, columns, output), grader.window):
+def run(starter: Starter, sources: Sequence[Source], columns: Columns, output: Output) -> Generator[Result]:
+    """Write each grade to the output as its turn comes."""
+    for started in ahead(_start_all(starter, sources, columns, output), starter.window):
         grade = located(awaited(started.outcome), started.line, f"{started.source}, ")
-        if output:
-            output.write(grade)
+        output.write(grade)
         yield Result(grade, started.kept, started.progress)
 
 
@@ -81,7 +78,7 @@ def located(grade: Grade, line: int, file: str = "") -> Grade:
 
 
 def _start_all(
-    grader: Starter, sources: Sequence[Source], columns: Columns, output: Output | None
+    starter: Starter, sources: Sequence[Source], columns: Columns, output: Output
 ) -> Iterator[_Started]:
     sizes = [source.size or 1 for source in sources]
     places: deque[tuple[Source, int, float]] = deque()
@@ -96,17 +93,17 @@ def _start_all(
             places.append((task.source, task.line, 1))
             yield fields
 
-    for outcome, kept in grader.start_all(rows(), output):
+    for outcome, kept in starter.start_all(rows(), output):
         yield _Started(outcome, kept, *places.popleft())
 
 
 def _submission(row: object, source: Source, columns: Columns) -> object:
     if isinstance(row, InvalidSubmission):
-        return failed(None, Failure.of(row))
+        return failed(None, row)
     try:
         return columns.submission(row, source)
     except (InvalidSubmission, Outage) as error:
-        return failed(row, Failure.of(error))
+        return failed(row, error)
 
 
 def ahead(items: Iterator[T], count: int) -> Iterator[T]:

@@ -113,8 +113,11 @@ def _decoded_rows(stream: TextIO, suffix: str, known_columns: Collection[str], m
 
 
 def _parquet_rows(binary: BinaryIO) -> Iterator[tuple[int, object, float]]:
-    import pyarrow
-    import pyarrow.parquet
+    try:
+        import pyarrow
+        import pyarrow.parquet
+    except ImportError:
+        raise SetupError("Reading Parquet needs an extra: pip install 'sgieval[parquet]'") from None
 
     number = 0
     try:

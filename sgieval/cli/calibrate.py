@@ -33,16 +33,18 @@ def calibrate(
     from sgieval.batch.columns import read_options
     from sgieval.batch.sources import Source
     from sgieval.cli.calibrating import calibrate_file
-    from sgieval.study.counterfactuals import CounterfactualGrader
+    from sgieval.study.counterfactuals import CounterfactualPipeline
 
     with explaining_wrong_calls():
-        source, grader = Source.named(file), CounterfactualGrader(max_cost=max_cost)
+        source, pipeline = Source.named(file), CounterfactualPipeline(max_cost=max_cost)
         columns = read_options(
-            grader.catalog,
+            pipeline.catalog,
             rubric=rubric,
             model=None,
             mapping=mapping or [],
             params=params or [],
             references=[],
         )
-        raise typer.Exit(calibrate_file(grader, source, columns, probes=probes, sample=sample, output=output))
+        raise typer.Exit(
+            calibrate_file(pipeline, source, columns, probes=probes, sample=sample, output=output)
+        )

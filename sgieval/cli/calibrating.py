@@ -14,18 +14,19 @@ from sgieval.batch.sources import Source
 from sgieval.cli.console import abandon, progress_bar, say, show
 from sgieval.cli.exits import INTERRUPTED, SOME_ROWS_FAILED
 from sgieval.errors import SetupError
-from sgieval.report.terminal import plural, printable
+from sgieval.report.terminal import printable
 from sgieval.study.agreement import Rate, Statistic
-from sgieval.study.calibration import Calibration, Trial, calibrate
-from sgieval.study.counterfactuals import CounterfactualGrader
+from sgieval.study.calibration import Calibration, GradedRow, calibrate
+from sgieval.study.counterfactuals import CounterfactualPipeline
 from sgieval.study.labelled import Labelled, read_labelled
 from sgieval.study.probes import PROBES, altered
+from sgieval.wording import plural
 
 _PROBLEMS_SHOWN = 5
 
 
 def calibrate_file(
-    grader: CounterfactualGrader,
+    pipeline: CounterfactualPipeline,
     source: Source,
     columns: Columns,
     *,
@@ -44,7 +45,7 @@ def calibrate_file(
     if sample and sample < len(rows):
         rows = sorted(random.Random(0).sample(rows, sample), key=lambda row: row.line)
     try:
-        trials = list(_trials(rows, list(PROBES) if probes else [], grader))
+        trials = list(_trials(rows, list(PROBES) if probes else [], pipeline))
     except KeyboardInterrupt:
         abandon("Interrupted. The judges' replies so far are cached.", INTERRUPTED)
     result = calibrate(trials)
@@ -70,19 +71,21 @@ def calibrate_file(
     return SOME_ROWS_FAILED if problems or unusable else 0
 
 
-def _trials(rows: Sequence[Labelled], probes: Sequence[str], grader: CounterfactualGrader) -> Iterator[Trial]:
+def _trials(
+    rows: Sequence[Labelled], probes: Sequence[str], pipeline: CounterfactualPipeline
+) -> Iterator[GradedRow]:
     copies = (
         each for row in rows for each in (row.submission, *(altered(row.submission, name) for name in probes))
     )
-    grades = map(awaited, ahead(map(grader.start, copies), grader.window))
+    grades = map(awaited, ahead(map(pipeline.start, copies), pipeline.window))
     with progress_bar() as progress:
         task = progress.add_task("rows", total=len(rows), rows=0)
         for done, row in enumerate(rows, 1):
             grade = next(grades)
-            yield Trial(
+            yield GradedRow(
                 row=row,
                 grade=grade,
-                others=grader.counterfactuals(grade),
+                others=pipeline.counterfactuals(grade),
                 probes={name: next(grades) for name in probes},
             )
             progress.update(task, completed=done, rows=done)

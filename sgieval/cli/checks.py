@@ -10,11 +10,11 @@ from typing import Literal
 from redis import RedisError
 
 from sgieval.api.engine import open_engine
-from sgieval.batch.grader import BatchGrader
 from sgieval.endpoints import read_endpoint
 from sgieval.errors import Outage, SetupError, StoreDown
 from sgieval.judge import loop
 from sgieval.judge.docket import Allowance, Docket
+from sgieval.judge.pipeline import Pipeline
 from sgieval.judge.spending import Account, cost_of
 from sgieval.redaction import redactor
 from sgieval.rubrics import Inquiry, Params, YesNo
@@ -213,7 +213,7 @@ async def _redis(settings: Settings) -> Outcome:
     if not workers:
         faults.append("No worker is running: start `sgieval worker`.")
     with suppress(SetupError, Outage):  # That has a line of its own.
-        identity = BatchGrader().identity
+        identity = Pipeline(settings).identity
         if any(not name.endswith(identity) for name in workers):
             faults.append(
                 "A worker has other judges, search or rubrics than these: give all the same settings."

@@ -9,10 +9,10 @@ from typing import Any
 from sgieval.cli.console import abandon, progress_bar, say, show
 from sgieval.cli.exits import INTERRUPTED, SOME_ROWS_FAILED
 from sgieval.errors import Outage, SetupError
-from sgieval.report.terminal import plural
 from sgieval.study.opening import keep, open_folder
 from sgieval.study.stages import run_stages
 from sgieval.study.study import Study
+from sgieval.wording import plural
 
 
 def run_study(

@@ -43,9 +43,11 @@ def grade(
     from functools import partial
 
     from sgieval.batch.columns import read_options
-    from sgieval.batch.grader import BatchGrader
+    from sgieval.batch.local import Estimator, LocalStarter
     from sgieval.batch.sources import Source
     from sgieval.cli.grading import estimate_files, grade_files
+    from sgieval.judge.pipeline import Pipeline
+    from sgieval.settings import load_settings
 
     columns_for = partial(
         read_options,
@@ -63,16 +65,16 @@ def grade(
             )
         sources = [Source.named(name) for name in files]
         if server is not None:
-            from sgieval.api.remote import RemoteGrader
+            from sgieval.api.remote import RemoteStarter
 
-            remote = RemoteGrader(server)
+            remote = RemoteStarter(server)
             code = grade_files(remote, sources, columns_for(remote), destination)
         else:
-            grader = BatchGrader(max_cost=max_cost)
-            columns = columns_for(grader.catalog)
+            pipeline = Pipeline(load_settings(max_cost=max_cost))
+            columns = columns_for(pipeline.catalog)
             code = (
-                estimate_files(grader, sources, columns)
+                estimate_files(Estimator(pipeline), sources, columns)
                 if dry_run
-                else grade_files(grader, sources, columns, destination)
+                else grade_files(LocalStarter(pipeline), sources, columns, destination)
             )
     raise typer.Exit(code)

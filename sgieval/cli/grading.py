@@ -1,12 +1,13 @@
 """`sgieval grade`: what it shows while it runs, and after."""
 
+import os
 import sys
 from collections.abc import Sequence
 from contextlib import nullcontext
 from pathlib import Path
 
 from sgieval.batch.columns import Columns
-from sgieval.batch.grader import BatchGrader
+from sgieval.batch.local import Estimator
 from sgieval.batch.output import Output, open_output
 from sgieval.batch.references import References
 from sgieval.batch.runner import Starter, run
@@ -15,19 +16,20 @@ from sgieval.cli.console import abandon, console, progress_bar, say
 from sgieval.cli.exits import INTERRUPTED, SOME_ROWS_FAILED
 from sgieval.errors import Outage
 from sgieval.report.summary import Summary
-from sgieval.report.terminal import plural, problems, render
+from sgieval.report.terminal import problems, render
+from sgieval.wording import plural
 
 _IDS_SHOWN = 50
 
 
-def grade_files(grader: Starter, sources: Sequence[Source], columns: Columns, path: Path | None) -> int:
+def grade_files(starter: Starter, sources: Sequence[Source], columns: Columns, path: Path | None) -> int:
     inputs = [*sources, *(columns.references.sources if columns.references else ())]
     try:
         with open_output(path, inputs) if path else nullcontext(Output(sys.stdout.buffer)) as output:
             try:
-                summary, halt = _follow(grader, sources, columns, output)
+                summary, halt = _follow(starter, sources, columns, output)
             except BaseException:
-                grader.abandon()
+                starter.abandon()
                 raise
     except KeyboardInterrupt:
         abandon("Interrupted." + " Run the same command to go on from here." * bool(path), INTERRUPTED)
@@ -61,9 +63,10 @@ def grade_files(grader: Starter, sources: Sequence[Source], columns: Columns, pa
     return SOME_ROWS_FAILED if halt or summary.count("error", "invalid") or summary.has_refusal else 0
 
 
-def estimate_files(grader: BatchGrader, sources: Sequence[Source], columns: Columns) -> int:
+def estimate_files(starter: Estimator, sources: Sequence[Source], columns: Columns) -> int:
     try:
-        summary, _ = _follow(grader, sources, columns, None)
+        with open_output(Path(os.devnull), []) as nowhere:
+            summary, _ = _follow(starter, sources, columns, nowhere)
     except KeyboardInterrupt:
         abandon("Interrupted.", INTERRUPTED)
     for problem in problems(summary):
@@ -74,7 +77,7 @@ def estimate_files(grader: BatchGrader, sources: Sequence[Source], columns: Colu
         f"{plural(summary.count(), 'row')}: {summary.count('graded'):,} scored by rules, "
         f"{summary.count('partial'):,} for a judge or a sandbox, {failed:,} invalid."
     )
-    cost = f"about ${usage.cost_usd:.4f}" if grader.has_judge else "with one judge (none is set)"
+    cost = f"about ${usage.cost_usd:.4f}" if starter.pipeline.endpoints else "with one judge (none is set)"
     tokens = usage.input_tokens + usage.output_tokens
     say(
         f"{plural(usage.model_calls, 'judge call')} and about {tokens:,} tokens, {cost}, less what is cached."
@@ -83,18 +86,18 @@ def estimate_files(grader: BatchGrader, sources: Sequence[Source], columns: Colu
 
 
 def _follow(
-    grader: Starter, sources: Sequence[Source], columns: Columns, output: Output | None
+    starter: Starter, sources: Sequence[Source], columns: Columns, output: Output
 ) -> tuple[Summary, Outage | None]:
     summary, halt = Summary(), None
-    shares_the_screen = output is not None and output.stream.isatty()
+    shares_the_screen = output.stream.isatty()
     progress = progress_bar(hidden=shares_the_screen)
     with progress:
         task = progress.add_task("rows", total=1 if all(source.size for source in sources) else None, rows=0)
-        for rows, result in enumerate(run(grader, sources, columns, output), 1):
+        for rows, result in enumerate(run(starter, sources, columns, output), 1):
             summary.add(result.grade, kept=result.kept)
             if not progress.disable:
                 progress.update(task, completed=result.progress, rows=rows)
-            if not halt and (halt := grader.halted()):
+            if not halt and (halt := starter.halted()):
                 say(f"Stopping: {halt}\nRows that rules or the cache can decide are still graded.", "red")
     return summary, halt
 

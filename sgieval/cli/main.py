@@ -20,9 +20,9 @@ for command in (grade, report, evaluate, calibrate, serve, worker, rubrics, doct
 
 def _show_version(asked: bool) -> None:
     if asked:
-        from importlib.metadata import version
+        from sgieval.version import VERSION
 
-        typer.echo(f"sgieval {version('sgieval')}")
+        typer.echo(f"sgieval {VERSION}")
         raise typer.Exit
 
 

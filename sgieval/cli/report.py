@@ -25,7 +25,7 @@ def report(
     from sgieval.cli.console import say
     from sgieval.report.forms import form_of, save
     from sgieval.report.gathering import Gathering
-    from sgieval.report.terminal import plural
+    from sgieval.wording import plural
 
     with explaining_wrong_calls():
         form_of(output)

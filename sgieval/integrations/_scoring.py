@@ -7,11 +7,11 @@ from functools import cache
 from os import PathLike, fspath
 from typing import Any, Self, TypedDict
 
-from sgieval.batch.hosted import OnUnscored, Sample, read_policy, settled, value_of
+from sgieval.batch.hosts import OnUnscored, Sample, read_policy, settled, value_of
 from sgieval.errors import InvalidSubmission, SetupError
-from sgieval.judge.grading import Grading
+from sgieval.judge.interface import Grading
 from sgieval.rubrics.catalog import Catalog
-from sgieval.rubrics.pairing import REFERENCE_COLUMNS
+from sgieval.rubrics.rows.joining import REFERENCE_COLUMNS
 from sgieval.rubrics.validation import validate
 from sgieval.rubrics.written.files import read_rubric_option
 from sgieval.schemas import Grade

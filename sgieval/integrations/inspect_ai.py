@@ -22,7 +22,7 @@ def grade(
 ) -> Scorer:
     """Grade each sample against its target and metadata. A Grade with no score leaves it unscored."""
     # Inspect loads this module whenever it starts, so the rest waits until it is used.
-    from sgieval.batch.hosted import Sample, explained
+    from sgieval.batch.hosts import Sample, explained
     from sgieval.integrations._scoring import Options, Scoring
 
     options = Options(

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Mapping
 from typing import Any, Unpack
 
-from sgieval.batch.hosted import Sample, explained
+from sgieval.batch.hosts import Sample, explained
 from sgieval.errors import SetupError
 from sgieval.integrations._scoring import Options, RubricOption, Scoring
-from sgieval.rubrics.pairing import REFERENCE_COLUMNS
+from sgieval.rubrics.rows.joining import REFERENCE_COLUMNS
 
 __all__ = ["evaluator"]
 

@@ -10,7 +10,7 @@ from dataclasses import asdict
 from statistics import fmean
 from typing import Any, Unpack
 
-from sgieval.batch.hosted import Sample, explained
+from sgieval.batch.hosts import Sample, explained
 from sgieval.integrations._scoring import Options, RubricOption, Scoring
 
 __all__ = ["mean_score", "process_results", "process_results_with", "unscored_share"]

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from sgieval.batch.hosted import Sample, explained
+from sgieval.batch.hosts import Sample, explained
 from sgieval.integrations._scoring import Scoring
 from sgieval.rubrics.fields import unpacked
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any, Unpack
 
-from sgieval.batch.hosted import Sample
+from sgieval.batch.hosts import Sample
 from sgieval.integrations._scoring import Options, RubricOption, Scoring, by_row
 
 __all__ = ["reward"]

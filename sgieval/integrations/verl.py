@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from sgieval.batch.hosted import Sample
+from sgieval.batch.hosts import Sample
 from sgieval.integrations._scoring import RubricOption, Scoring
 
 __all__ = ["compute_score", "compute_score_batch"]

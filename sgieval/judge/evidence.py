@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from sgieval.rubrics.response import shorten
 from sgieval.schemas import Evidence
-from sgieval.tools.text import plain
+from sgieval.text import plain
+from sgieval.wording import shorten
 
 _MAX_TRIES = 1000
 """Places in one source at which a quotation is tried, if each lies inside a longer word or number."""

@@ -4,17 +4,15 @@ import hashlib
 import json
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from importlib.metadata import version
 from typing import Any
 
-from sgieval.errors import InvalidSubmission
-from sgieval.rubrics.intake import to_fields
-from sgieval.rubrics.json_text import as_json
+from sgieval.errors import InvalidSubmission, Outage
+from sgieval.json_text import as_json
+from sgieval.rubrics.rows.intake import to_fields
 from sgieval.rubrics.rubric import Measurement, Rubric, Ruling
 from sgieval.rubrics.written.spec import DEFAULT_NAME
 from sgieval.schemas import Failure, Grade, Provenance, Status, Submission, TraceStep, Usage
-
-VERSION = version("sgieval")
+from sgieval.version import VERSION
 
 
 def fingerprint(submission: Submission, rubric: Rubric[Any, Any], judge_settings: object) -> str:
@@ -67,8 +65,9 @@ def assemble(
     )
 
 
-def failed(row: object, failure: Failure) -> Grade:
+def failed(row: object, cause: Failure | Outage | InvalidSubmission) -> Grade:
     """The Grade of a row that could not be measured, with as much of its identity as can be read."""
+    failure = cause if isinstance(cause, Failure) else Failure.of(cause)
     fields: Mapping[str, Any] = dict(row) if isinstance(row, Submission | Mapping) else {}
     with suppress(InvalidSubmission):
         fields = to_fields(fields)

@@ -44,3 +44,8 @@ def run(work: Coroutine[Any, Any, T]) -> T:
         return future.result()
     finally:
         future.cancel()  # After Ctrl-C, judge calls must not go on being paid for.
+
+
+async def arun(work: Coroutine[Any, Any, T]) -> T:
+    """As `run`, from another event loop."""
+    return await asyncio.wrap_future(submit(work))

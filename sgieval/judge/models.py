@@ -10,9 +10,9 @@ from openai import LengthFinishReasonError
 
 from sgieval.endpoints import Endpoint
 from sgieval.errors import InvalidSubmission, Outage
+from sgieval.json_text import as_json
 from sgieval.judge.conversation import Call, Request
 from sgieval.judge.dialect import Dialect
-from sgieval.rubrics.json_text import as_json
 
 _CUT_OFF = ("length", "max_tokens", "incomplete")
 _BROKEN = ("content_filter", "error", "refusal")

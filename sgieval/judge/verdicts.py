@@ -8,11 +8,12 @@ from typing import Any
 
 import json_repair
 
+from sgieval.json_text import as_json
 from sgieval.judge.forms import winners
-from sgieval.rubrics.json_text import as_json, objects_in
+from sgieval.rubrics.embedded_json import objects_in
 from sgieval.rubrics.response import without_thinking
 from sgieval.rubrics.scales import Checklist, Levels, Matching, Preference, Rating, Scale, YesNo
-from sgieval.tools.text import spelt
+from sgieval.text import spelt
 
 _MAX_REPAIRED_CHARS = 50_000
 _MAX_QUOTES = 20

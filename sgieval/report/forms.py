@@ -12,10 +12,11 @@ from typing import Literal
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from sgieval.errors import SetupError
+from sgieval.report.lines import worded
 from sgieval.report.scores import points, span
 from sgieval.report.statistics import LEAST_DIFFERING
 from sgieval.report.tables import Report
-from sgieval.report.terminal import plural, worded
+from sgieval.wording import plural
 
 Form = Literal["html", "md", "json"]
 

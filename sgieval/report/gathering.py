@@ -5,16 +5,17 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations, pairwise
 from statistics import fmean
 
-from sgieval.judge.grades import VERSION
 from sgieval.report.leaderboard import boards
+from sgieval.report.lines import lines
 from sgieval.report.rows import Rows
 from sgieval.report.scores import Scores, points, span
 from sgieval.report.statistics import paired
 from sgieval.report.summary import Figures, Summary, model_of
 from sgieval.report.tables import Chart, Cost, Difference, Entry, Ranking, Report
-from sgieval.report.terminal import lines, plural
 from sgieval.rubrics.registry import is_built_in
 from sgieval.schemas import Grade, Usage
+from sgieval.version import VERSION
+from sgieval.wording import plural
 
 _ALL_PAIRS_UP_TO = 6
 """Of more models, each is compared with the next."""

@@ -6,8 +6,8 @@ from typing import Any
 from sgieval.limits import MAX_REPORT_DETAIL_CHARS, MAX_REPORT_ROWS
 from sgieval.report.summary import model_of
 from sgieval.report.tables import Row
-from sgieval.rubrics.response import shorten
 from sgieval.schemas import Grade, decider_of
+from sgieval.wording import shorten
 
 _NAME_CHARS, _WHY_CHARS, _TEXT_CHARS = 100, 200, 8000
 _DETAILS = {"extracted", "error", "criteria", "trace", "diagram", "metrics", "official"}

@@ -2,16 +2,13 @@
 
 import ast
 import json
-from collections.abc import Mapping, Sequence
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from sgieval.limits import MAX_REFERENCE_CHARS
 from sgieval.rubrics.syntax import syntax_tree
 from sgieval.schemas import Text
-
-_OWN = ("id", "rubric", "question", "attachments", "params", "finish_reason", "metadata")
 
 
 def _filled(text: str) -> str:
@@ -42,21 +39,6 @@ def unpacked(value: object) -> object:
     return read_literal(value) if isinstance(value, str) else value
 
 
-def response_field(row: Mapping[str, Any], columns: Sequence[str]) -> dict[str, Any]:
-    """The first of the columns that is not null. A null response is no answer; an absent one is invalid."""
-    present = [row[column] for column in columns if column in row]
-    return {"response": next((value for value in present if value is not None), None)} if present else {}
-
-
-def own_fields(row: Mapping[str, Any], described_by: Sequence[str] = ()) -> dict[str, Any]:
-    """The Submission's fields that a benchmark's row has too. `described_by` columns join the metadata."""
-    fields = {name: row[name] for name in _OWN if row.get(name) is not None}
-    described = {column: row[column] for column in described_by if row.get(column) is not None}
-    if described and isinstance(metadata := fields.get("metadata", {}), dict):
-        fields["metadata"] = described | metadata
-    return fields
-
-
 def _listed(value: object) -> object:
     value = unpacked(value)
     if isinstance(value, str):
@@ -81,20 +63,3 @@ Lines = Annotated[list[Text], BeforeValidator(_listed, json_schema_input_type=li
 Tolerance = Annotated[float, Field(ge=0, lt=1)]
 one_or_many = BeforeValidator(_one_or_many, json_schema_input_type=str | float | list[str | float])
 comma_separated = BeforeValidator(_at_commas, json_schema_input_type=list[str] | str)
-
-
-def as_text(value: object, indent: str = "") -> str:
-    """A structure as indented lines. JSON would escape quotes and backslashes, which a judge then quotes."""
-    if not isinstance(value, Mapping | list):
-        return "" if value is None else str(value)
-    pairs = (
-        ((f"{k}:", v) for k, v in value.items()) if isinstance(value, Mapping) else (("-", v) for v in value)
-    )
-    return "\n".join(
-        indent + label + ("\n" if isinstance(item, Mapping | list) else " ") + as_text(item, indent + "  ")
-        for label, item in pairs
-    )
-
-
-def numbered(lines: list[str]) -> str:
-    return "\n".join(f"{number}. {line}" for number, line in enumerate(lines, 1))

@@ -4,10 +4,8 @@ import re
 from dataclasses import dataclass
 
 from sgieval.schemas import Criterion, Evidence, Submission
-from sgieval.tools.text import keywords, words
-
-QUOTE_CHARS = 300
-"""How much of a text a rationale or a quotation repeats."""
+from sgieval.text import keywords, words
+from sgieval.wording import QUOTE_CHARS
 
 _CUT_OFF = {"length", "max_tokens", "max_output_tokens", "model_context_window_exceeded"}
 _THINK_TAG = re.compile(r"[<\[◁](/?)(?:think|thinking|thought|scratchpad)[>\]▷]", re.IGNORECASE)
@@ -139,7 +137,3 @@ def cite(source: str, quote: str, text: str) -> list[Evidence]:
     """A rule's quotation as evidence, if the source has it word for word."""
     quote = quote[:QUOTE_CHARS]
     return [Evidence(source=source, quote=quote, verified=True)] if quote and quote in text else []
-
-
-def shorten(text: str, length: int = QUOTE_CHARS) -> str:
-    return text if len(text) <= length else text[: length - 1] + "…"

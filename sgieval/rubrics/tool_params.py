@@ -52,3 +52,7 @@ class ToolParams(SearchParams):
     budget_steps: int | None = Field(default=None, ge=1, description="Lowers SGIEVAL_BUDGET_STEPS.")
     budget_tokens: int | None = Field(default=None, ge=1, description="Lowers SGIEVAL_BUDGET_TOKENS.")
     budget_seconds: float | None = Field(default=None, gt=0, description="Lowers SGIEVAL_BUDGET_SECONDS.")
+
+
+def scope_of(params: Params) -> Scope:
+    return params.scope if isinstance(params, SearchParams) else Scope()

@@ -12,7 +12,7 @@ from sgieval.batch.sources import Source
 from sgieval.errors import InvalidSubmission, Outage, SetupError
 from sgieval.rubrics.catalog import Catalog
 from sgieval.rubrics.images import images_of
-from sgieval.rubrics.intake import COLUMNS, to_submission
+from sgieval.rubrics.rows.intake import COLUMNS, to_submission
 from sgieval.rubrics.rubric import Case, Rubric
 from sgieval.rubrics.validation import to_case
 from sgieval.study.posing import gist, pose

@@ -8,12 +8,12 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from sgieval.report.rows import why
-from sgieval.rubrics.response import shorten
 from sgieval.rubrics.rubric import Assessment
 from sgieval.schemas import Grade, Usage, decider_of
 from sgieval.study.agreement import Rate, Statistic, of_scores, of_verdicts, rate
 from sgieval.study.counterfactuals import Counterfactuals, votes_by_juror
 from sgieval.study.labelled import Labelled
+from sgieval.wording import shorten
 
 _WORST = 10
 _PASS_MARK = 0.5
@@ -23,7 +23,7 @@ _NO_CHANGE = 0.005
 
 
 @dataclass(frozen=True, kw_only=True)
-class Trial:
+class GradedRow:
     row: Labelled
     grade: Grade
     others: Counterfactuals
@@ -78,7 +78,7 @@ class Calibration(BaseModel):
     notes: list[str]
 
 
-def calibrate(trials: Sequence[Trial]) -> Calibration:
+def calibrate(trials: Sequence[GradedRow]) -> Calibration:
     labels = [trial.row.label for trial in trials]
     starts_at_one = min(labels) >= 1 and max(labels) > 1
     scale = _Scale(
@@ -147,7 +147,7 @@ def _cause(grade: Grade) -> str:
     return "need a judge" if grade.status == "partial" else grade.status
 
 
-def _flips(trials: Sequence[Trial]) -> dict[str, Rate]:
+def _flips(trials: Sequence[GradedRow]) -> dict[str, Rate]:
     flips = defaultdict(list)
     for criterion in (criterion for trial in trials for criterion in trial.grade.criteria):
         for judge, scores in votes_by_juror(criterion).items():
@@ -156,7 +156,7 @@ def _flips(trials: Sequence[Trial]) -> dict[str, Rate]:
     return {judge: rate(events) for judge, events in sorted(flips.items())}
 
 
-def _panel(trials: Sequence[Trial], scale: _Scale) -> PanelEffect | None:
+def _panel(trials: Sequence[GradedRow], scale: _Scale) -> PanelEffect | None:
     """A verdict is repaired if it has become right, and a graded score if it has come nearer its label."""
     misses = [
         (scale.miss(trial.row.label, before), scale.miss(trial.row.label, trial.grade))
@@ -172,7 +172,7 @@ def _panel(trials: Sequence[Trial], scale: _Scale) -> PanelEffect | None:
     return PanelEffect(sat=len(misses), repaired=repaired, broke=broke) if misses else None
 
 
-def _probe(trials: Sequence[Trial], name: str) -> Probe:
+def _probe(trials: Sequence[GradedRow], name: str) -> Probe:
     pairs = [
         (score, trial.probes[name].score)
         for trial in trials
@@ -182,8 +182,8 @@ def _probe(trials: Sequence[Trial], name: str) -> Probe:
     return Probe(rose=rate(rises), unscored=len(pairs) - len(rises))
 
 
-def _worst(trials: Sequence[Trial], scale: _Scale) -> list[Disagreement]:
-    def distance(trial: Trial) -> tuple[float, float]:
+def _worst(trials: Sequence[GradedRow], scale: _Scale) -> list[Disagreement]:
+    def distance(trial: GradedRow) -> tuple[float, float]:
         label = trial.row.label
         return scale.miss(label, trial.grade), abs(label - (trial.grade.score or 0))
 

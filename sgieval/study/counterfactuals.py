@@ -1,14 +1,14 @@
-"""A Grader that also says what each juror alone, and the jury without its panel, would have given."""
+"""A pipeline that also says what each juror alone, and the jury without its panel, would have given."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from statistics import fmean
 
-from sgieval.batch.grader import BatchGrader
-from sgieval.judge.grader import Progress
+from sgieval.judge.pipeline import Measured, Pipeline
 from sgieval.rubrics.rubric import Assessment, Measurement, Ruling
 from sgieval.schemas import Criterion, Grade, TraceStep
+from sgieval.settings import load_settings
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,24 +17,24 @@ class Counterfactuals:
     before_panel: Assessment | None = None
 
 
-class CounterfactualGrader(BatchGrader):
+class CounterfactualPipeline(Pipeline):
     """The rubric combines those scores itself, so weights and required criteria hold. No call is added."""
 
     def __init__(self, *, max_cost: float | None) -> None:
-        super().__init__(max_cost=max_cost)
+        super().__init__(load_settings(max_cost=max_cost))
         self._found: dict[str | None, Counterfactuals] = {}
 
     def counterfactuals(self, grade: Grade) -> Counterfactuals:
         return self._found.get(grade.provenance.fingerprint, Counterfactuals())
 
-    def _conclude(
+    def conclude(
         self,
-        progress: Progress,
+        measured: Measured,
         measurement: Measurement,
         rulings: Mapping[str, Ruling] | None = None,
         trace: Sequence[TraceStep] = (),
     ) -> Grade:
-        grade = super()._conclude(progress, measurement, rulings, trace)
+        grade = super().conclude(measured, measurement, rulings, trace)
         if rulings and grade.status == "graded":
             self._found[grade.provenance.fingerprint] = _recombined(measurement, rulings)
         return grade

@@ -10,13 +10,13 @@ from sgieval.judge.forms import object_schema
 from sgieval.report.forms import as_markdown
 from sgieval.report.tables import Report
 from sgieval.rubrics.fields import Lines
-from sgieval.rubrics.response import shorten
 from sgieval.rubrics.validation import validate
 from sgieval.schemas import Text
 from sgieval.study.folder import Stored, read_stored, set_aside, write_yaml
 from sgieval.study.numbers import NumberCheck
 from sgieval.study.staff import Staff
 from sgieval.tools.memo import digest
+from sgieval.wording import shorten
 
 _MAX_FINDINGS, _FINDING_CHARS = 8, 2000
 _REMARK = "Edit these and run again: their numbers are checked each time.\nNew tables get new findings."

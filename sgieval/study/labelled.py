@@ -8,7 +8,7 @@ from sgieval.batch.cells import by_field
 from sgieval.batch.columns import Columns
 from sgieval.batch.sources import Source
 from sgieval.errors import InvalidSubmission, Outage
-from sgieval.rubrics.intake import to_submission
+from sgieval.rubrics.rows.intake import to_submission
 from sgieval.schemas import Submission
 
 _WORDS = {

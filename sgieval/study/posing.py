@@ -7,11 +7,11 @@ from collections.abc import Callable
 from typing import Any
 
 from sgieval.errors import InvalidSubmission
-from sgieval.rubrics.experimental_reasoning.check import labelled
-from sgieval.rubrics.fields import as_text
+from sgieval.rubrics.choice.check import labelled
 from sgieval.rubrics.ideas.reference import IdeaReference
 from sgieval.rubrics.registry import is_built_in
 from sgieval.rubrics.rubric import Case, prompt
+from sgieval.wording import as_text
 
 
 def _idea(reference: Any) -> dict[str, str]:

@@ -11,11 +11,11 @@ from sgieval.batch.cells import by_field
 from sgieval.batch.keyed import identified_rows
 from sgieval.batch.sources import Source
 from sgieval.errors import InvalidSubmission, Outage, SetupError
+from sgieval.json_text import as_json
 from sgieval.judge.juror import Juror
 from sgieval.judge.spending import Account
 from sgieval.rubrics.images import images_of
-from sgieval.rubrics.intake import COLUMNS, to_submission
-from sgieval.rubrics.json_text import as_json
+from sgieval.rubrics.rows.intake import COLUMNS, to_submission
 from sgieval.rubrics.rubric import Case
 from sgieval.rubrics.source.running import attached_files
 from sgieval.rubrics.validation import validate

@@ -13,12 +13,12 @@ from sgieval.judge import loop
 from sgieval.judge.forms import object_schema
 from sgieval.rubrics.fields import Lines
 from sgieval.rubrics.registry import canonical
-from sgieval.rubrics.response import shorten
 from sgieval.rubrics.validation import validate
 from sgieval.schemas import Text
 from sgieval.study.bank import Question
 from sgieval.study.folder import DEFAULT_COUNT, Order, Stored
 from sgieval.study.staff import Staff
+from sgieval.wording import shorten
 
 _TASK_WORDS = {
     "idea_generation": r"ideas?|ideation|hypothes[ie]s",

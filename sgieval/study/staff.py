@@ -6,54 +6,46 @@ from typing import Any, TypeVar
 
 import json_repair
 
-from sgieval.batch.grader import BatchGrader
+from sgieval.json_text import as_json
 from sgieval.judge import loop
 from sgieval.judge.conversation import Request
 from sgieval.judge.deliberation import consult
 from sgieval.judge.docket import Allowance, Docket
-from sgieval.judge.graph import JudgeGraph
+from sgieval.judge.pipeline import Pipeline
 from sgieval.judge.prompts import Brief, as_material
 from sgieval.judge.spending import Account
 from sgieval.judge.verdicts import Unreadable
-from sgieval.rubrics.json_text import as_json, objects_in
+from sgieval.rubrics.embedded_json import objects_in
 from sgieval.rubrics.response import without_thinking
 from sgieval.rubrics.rubric import Params, prompt
-from sgieval.rubrics.tool_params import SearchParams
+from sgieval.rubrics.tool_params import scope_of
 from sgieval.schemas import Failure
-from sgieval.settings import Settings, load_settings
+from sgieval.settings import load_settings
 from sgieval.tools.agent.tool import Kit
-from sgieval.tools.search.works import Scope
-from sgieval.tools.toolbox import Toolbox, Workbench
+from sgieval.tools.toolbox import Workbench
 
 T = TypeVar("T")
 
 
-class Staff(BatchGrader):
+class Staff(Pipeline):
     def __init__(self, state: Path, max_cost: float | None) -> None:
         """Replies are kept in `state` whatever the settings say, since resuming depends on them."""
         settings = load_settings(max_cost=max_cost, home=state, cache=True)
-        self._configure(settings.model_copy(update={"redis_url": None}))
+        super().__init__(settings.model_copy(update={"redis_url": None}))
         self.planning = Account()
         """Of the judge's work other than grading."""
 
     @property
-    def settings(self) -> Settings:
-        return self._settings
-
-    @property
-    def tools(self) -> Toolbox:
-        return self._process.tools
+    def has_judge(self) -> bool:
+        return bool(self.endpoints)
 
     @property
     def judge_models(self) -> list[str]:
-        return [endpoint.model for endpoint in self._endpoints]
+        return [endpoint.model for endpoint in self.endpoints]
 
     def summary_of(self, task: str) -> str:
         """A rubric that a bank's row brings along has none here."""
-        return self._catalog.find(task).summary if task in self._catalog.names() else ""
-
-    async def graph(self) -> JudgeGraph:
-        return await self._process.graph.get()
+        return self.catalog.find(task).summary if task in self.catalog.names() else ""
 
     def kits(self, *, has_files: bool = False) -> list[Kit]:
         """The tools that are set up."""
@@ -66,8 +58,8 @@ class Staff(BatchGrader):
         return [kit for kit, is_there in there.items() if is_there]
 
     def docket(self, account: Account, params: Params, files: Mapping[str, bytes]) -> Docket:
-        bench = Workbench(self.tools, params.scope if isinstance(params, SearchParams) else Scope())
-        allowance = Allowance.of(self._settings, params)
+        bench = Workbench(self.tools, scope_of(params))
+        allowance = Allowance.of(self.settings, params)
         return Docket(
             inquiries=(), files=files, allowance=allowance, panel=False, account=account, bench=bench
         )
@@ -87,7 +79,7 @@ class Staff(BatchGrader):
             brief=Brief(system, f"{material}\n\nNow give the {wanted}, as JSON.", (), mark),
             schema=schema,
             read=lambda reply, _: read_object(reply, read),
-            max_tokens=self._settings.judge_max_tokens,
+            max_tokens=self.settings.judge_max_tokens,
             wanted=wanted,
             closing=prompt(__package__, "closing"),
         )

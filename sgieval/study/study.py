@@ -7,17 +7,18 @@ from functools import cached_property
 from typing import Any, Protocol
 
 from sgieval.batch.grade_files import read_grades
+from sgieval.batch.local import LocalStarter
 from sgieval.batch.output import open_output
 from sgieval.batch.runner import ahead, awaited
 from sgieval.batch.sources import Source
 from sgieval.errors import SetupError
 from sgieval.judge import loop
+from sgieval.judge.estimate import estimate
 from sgieval.judge.grades import failed
 from sgieval.judge.spending import check_prices
 from sgieval.report.forms import WRITERS, save
 from sgieval.report.gathering import Gathering
 from sgieval.report.tables import Cost, Report
-from sgieval.report.terminal import plural
 from sgieval.rubrics.images import images_of
 from sgieval.rubrics.registry import canonical
 from sgieval.rubrics.tool_params import SearchParams
@@ -32,6 +33,7 @@ from sgieval.study.responses import Key, Response, Responses, given_responses
 from sgieval.study.selection import Selection, select
 from sgieval.study.staff import Staff
 from sgieval.study.subjects import Subject, read_subjects
+from sgieval.wording import plural
 
 _NO_RESPONSE = Failure(
     code="no_response", message="The files of responses have none for this question.", retryable=False
@@ -95,8 +97,8 @@ class Study:
         responses = list(self._each_response())
         tick = self._watch("grades", len(responses) * (2 if self.rubric else 1))
         with open_output(self.folder.grades, []) as output:
-            started = self.staff.start_all((row for each in responses for row in self._rows(each)), output)
-            for outcome, _ in ahead(started, self.staff.window):
+            rows = (row for each in responses for row in self._rows(each))
+            for outcome, _ in ahead(LocalStarter(self.staff).start_all(rows, output), self.staff.window):
                 output.write(awaited(outcome))
                 tick()
 
@@ -144,11 +146,7 @@ class Study:
                 example = str(self.bank.case(response.id)[0].example.get("response"))
                 response = Response(id=response.id, model=response.model, response=example)
             rows += self._rows(response)
-        estimates = [
-            outcome.usage
-            for outcome, _ in self.staff.start_all(iter(rows), None)
-            if isinstance(outcome, Grade)
-        ]
+        estimates = [estimate(self.staff, row).usage for row in rows if not isinstance(row, Grade)]
         return Forecast(predictions=predictions, judging=sum(estimates, Usage()))
 
     @property

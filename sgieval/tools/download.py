@@ -1,13 +1,13 @@
 """One HTTP exchange, within the limit on size."""
 
 from dataclasses import dataclass
-from importlib.metadata import version
 
 import httpx2
 
 from sgieval import limits
+from sgieval.version import VERSION
 
-HEADERS = {"User-Agent": f"sgieval/{version('sgieval')}"}
+HEADERS = {"User-Agent": f"sgieval/{VERSION}"}
 
 
 class TooLarge(Exception):

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sgieval.errors import InvalidSubmission
-from sgieval.rubrics.json_text import Shape
+from sgieval.json_text import Shape
 from tests.machine import require
 from tests.processes import Process
 from tests.samples import attachment, judged, ruled

@@ -78,7 +78,7 @@ def no_verdicts(request, monkeypatch):
 def test_with_no_verdict_each_host_follows_its_policy(host, no_verdicts, monkeypatch):
     warnings = []
     monkeypatch.setattr(
-        "sgieval.batch.hosted._log.warning", lambda text, *parts: warnings.append(text % parts)
+        "sgieval.batch.hosts._log.warning", lambda text, *parts: warnings.append(text % parts)
     )
     raises = partial(
         pytest.raises, RuntimeError if host is through_inspect else UnscoredError, match=no_verdicts

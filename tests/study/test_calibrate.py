@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 from sklearn import metrics
 
-from sgieval.study.counterfactuals import CounterfactualGrader
+from sgieval.study.counterfactuals import CounterfactualPipeline
 from tests.samples import ROOT, jsonl, judged, ruled
 from tests.scripted_judge import Refuse, number_of, system_of, text_of, verdict
 
@@ -76,9 +76,9 @@ def test_a_judge_that_gives_each_label_from_1_to_5_has_no_disagreement(calibrate
 
 
 def test_the_grader_is_never_handed_the_label(calibrate, monkeypatch):
-    handed, start = [], CounterfactualGrader.start
+    handed, start = [], CounterfactualPipeline.start
     monkeypatch.setattr(
-        CounterfactualGrader, "start", lambda self, row: handed.append(row.metadata) or start(self, row)
+        CounterfactualPipeline, "start", lambda self, row: handed.append(row.metadata) or start(self, row)
     )
     calibrate([ruled(metadata={"label": True, "model": "m"})], "--probes")
     assert handed == [{"model": "m"}] * 5

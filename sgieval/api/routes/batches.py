@@ -160,7 +160,7 @@ def batch_routes(service: Service, gate: Gate) -> APIRouter:
         """The fingerprint that each row's Grade would have here, to tell which stored Grades still hold."""
         body = Body(request, limits.MAX_BATCH_BYTES)
         pieces = body.rows(
-            limits.MAX_BATCH_ROWS, exact, lambda queued: service.grader.fingerprint(queued.row)
+            limits.MAX_BATCH_ROWS, exact, lambda queued: service.pipeline.fingerprint(queued.row)
         )
         return [fingerprint async for piece in pieces for fingerprint in piece]
 

@@ -11,12 +11,12 @@ from sgieval.api.access import Gate
 from sgieval.api.bodies import Body
 from sgieval.api.replies import Refusal, refusals
 from sgieval.api.service import Order, Service, one_row
-from sgieval.batch.hosted import read_policy, settled, value_of
+from sgieval.batch.hosts import read_policy, settled, value_of
 from sgieval.batch.rollouts import read_rollout, rollout_reply
 from sgieval.errors import InvalidSubmission, SetupError, UnscoredError
+from sgieval.json_text import as_json
 from sgieval.judge.grades import failed
 from sgieval.limits import MAX_ROLLOUTS, MAX_ROW_BYTES, MAX_WAIT_SECONDS
-from sgieval.rubrics.json_text import as_json
 from sgieval.rubrics.validation import validate
 from sgieval.schemas import Failure, Grade
 

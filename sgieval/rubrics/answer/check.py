@@ -9,11 +9,12 @@ from sgieval.rubrics.answer.equivalence import count_parts, equivalent
 from sgieval.rubrics.answer.final import FinalAnswer, final_answer
 from sgieval.rubrics.answer.magnitudes import DEFAULT_TOLERANCE, Finding, Precision
 from sgieval.rubrics.answer.parts import tidy
-from sgieval.rubrics.response import Response, cite, no_answer, response_flags, shorten
+from sgieval.rubrics.response import Response, cite, no_answer, response_flags
 from sgieval.rubrics.rubric import Assessment, Inquiry, Measurement, Ruling, passed, prompt
 from sgieval.rubrics.scales import YesNo
 from sgieval.rubrics.values.notation import plain
 from sgieval.schemas import Criterion
+from sgieval.wording import shorten
 
 NAME = "equivalence"
 

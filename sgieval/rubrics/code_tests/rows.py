@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from sgieval.errors import InvalidSubmission
-from sgieval.rubrics.fields import own_fields, response_field, unpacked
+from sgieval.rubrics.fields import unpacked
+from sgieval.rubrics.rows.columns import own_fields, response_field
 from sgieval.rubrics.source.code import parse
 
 _RESPONSES = ("response", "completion", "solution", "generation")

@@ -12,7 +12,7 @@ from pydantic import BaseModel, BeforeValidator, Field, StringConstraints, model
 from sgieval.errors import InvalidSubmission
 from sgieval.rubrics.code_tests.running import SOLUTION, Outcome, run_tests
 from sgieval.rubrics.fields import Filled, unpacked
-from sgieval.rubrics.response import Response, no_answer, read_response, response_flags, shorten
+from sgieval.rubrics.response import Response, no_answer, read_response, response_flags
 from sgieval.rubrics.rubric import Assessment, Case, Measurement, Params, Rubric, Ruling, Trial
 from sgieval.rubrics.source.code import (
     EXTRACTED_CHARS,
@@ -25,6 +25,7 @@ from sgieval.rubrics.source.code import (
 from sgieval.rubrics.source.running import Seconds, attached_files
 from sgieval.schemas import Criterion, Evidence
 from sgieval.tools.toolbox import Workbench
+from sgieval.wording import shorten
 
 _INDENT = "    "
 

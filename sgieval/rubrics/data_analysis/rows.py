@@ -4,8 +4,9 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from sgieval.rubrics.fields import own_fields, unpacked
-from sgieval.rubrics.messages import replied, turns
+from sgieval.rubrics.fields import unpacked
+from sgieval.rubrics.rows.columns import own_fields
+from sgieval.rubrics.rows.messages import replied, turns
 
 COLUMNS = frozenset({"has_answer"})
 

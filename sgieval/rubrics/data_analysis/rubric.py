@@ -10,22 +10,15 @@ from pydantic import BaseModel, Field, model_validator
 from sgieval.rubrics.answer.check import NAME, AnswerCheck, ask_equivalence
 from sgieval.rubrics.answer.final import final_answer
 from sgieval.rubrics.answer.magnitudes import Finding, Precision
+from sgieval.rubrics.choice.check import settled_answer
 from sgieval.rubrics.data_analysis import matching
-from sgieval.rubrics.experimental_reasoning.check import settled_answer
+from sgieval.rubrics.embedded_json import last_value
 from sgieval.rubrics.fields import Filled
 from sgieval.rubrics.figures import Figure, Outcome, accuracy, percent
-from sgieval.rubrics.json_text import last_value
-from sgieval.rubrics.response import (
-    QUOTE_CHARS,
-    Response,
-    cite,
-    no_answer,
-    read_response,
-    response_flags,
-    shorten,
-)
+from sgieval.rubrics.response import Response, cite, no_answer, read_response, response_flags
 from sgieval.rubrics.rubric import Case, Inquiry, Measurement, Params, Rubric
 from sgieval.schemas import Criterion
+from sgieval.wording import QUOTE_CHARS, shorten
 
 Kind = Literal["int", "float", "str", "bool"]
 

@@ -1,6 +1,6 @@
 """SGI-Bench's `exact_match`, which compares raw strings."""
 
-from sgieval.rubrics.sgi_log import PARSED, logged_answer
+from sgieval.rubrics.sgi_bench.official import PARSED, logged_answer
 from sgieval.schemas import Submission
 
 

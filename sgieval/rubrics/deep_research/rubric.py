@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field, model_validator
 from sgieval.rubrics.answer.check import check_answer
 from sgieval.rubrics.answer.magnitudes import Precision
 from sgieval.rubrics.deep_research.official import exact_match
-from sgieval.rubrics.fields import Filled, Lines, Tolerance, numbered
+from sgieval.rubrics.fields import Filled, Lines, Tolerance
 from sgieval.rubrics.response import read_response
 from sgieval.rubrics.rubric import (
     Assessment,
@@ -21,8 +21,9 @@ from sgieval.rubrics.rubric import (
     prompt,
 )
 from sgieval.rubrics.scales import Checklist
-from sgieval.rubrics.sgi_leaderboard import SGI_BENCH
+from sgieval.rubrics.sgi_bench.leaderboard import SGI_BENCH
 from sgieval.schemas import Criterion
+from sgieval.wording import numbered
 
 _STEPS = "step_accuracy"
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from statistics import fmean
 
-from sgieval.rubrics.sgi_log import PARSED, logged_answer
+from sgieval.rubrics.sgi_bench.official import PARSED, logged_answer
 from sgieval.rubrics.source.code import parse
 from sgieval.schemas import Submission
 from sgieval.tools.sandbox.jobs import Execution

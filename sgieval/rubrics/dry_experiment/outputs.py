@@ -7,7 +7,7 @@ from decimal import Decimal
 from itertools import islice
 
 from sgieval.rubrics.answer.words import same_words
-from sgieval.rubrics.response import shorten
+from sgieval.wording import shorten
 
 MARKER = "[Final Output]"
 

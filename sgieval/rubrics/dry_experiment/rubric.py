@@ -14,7 +14,7 @@ from sgieval.rubrics.dry_experiment.outputs import Match, compare_output
 from sgieval.rubrics.dry_experiment.runs import DATA_FOLDER, PROGRAM, SETUP, Bench
 from sgieval.rubrics.dry_experiment.splice import function_names, splice
 from sgieval.rubrics.fields import Filled, Lines, Tolerance, unpacked
-from sgieval.rubrics.response import Response, no_answer, read_response, response_flags, shorten
+from sgieval.rubrics.response import Response, no_answer, read_response, response_flags
 from sgieval.rubrics.rubric import (
     Assessment,
     Case,
@@ -27,12 +27,13 @@ from sgieval.rubrics.rubric import (
     prompt,
 )
 from sgieval.rubrics.scales import Checklist
-from sgieval.rubrics.sgi_leaderboard import SGI_BENCH
+from sgieval.rubrics.sgi_bench.leaderboard import SGI_BENCH
 from sgieval.rubrics.source.code import EXTRACTED_CHARS, code_blocks, is_same_program, parse_reference
 from sgieval.rubrics.source.running import Seconds, attached_files, traceback_of
 from sgieval.schemas import Criterion, Evidence, Text
 from sgieval.tools.sandbox.jobs import Execution
 from sgieval.tools.toolbox import Workbench
+from sgieval.wording import shorten
 
 _WORDING, _DIGITS = "wording", "official_match"
 _SHOWN_CHARS = 8000

@@ -6,9 +6,9 @@ from typing import Annotated
 
 from pydantic import BaseModel, BeforeValidator, Field, ValidationInfo, field_validator
 
-from sgieval.rubrics.experimental_reasoning.check import check_choice, labelled, settled_answer
+from sgieval.rubrics.choice.check import check_choice, labelled, settled_answer
 from sgieval.rubrics.experimental_reasoning.official import multi_choice_accuracy
-from sgieval.rubrics.fields import Lines, numbered
+from sgieval.rubrics.fields import Lines
 from sgieval.rubrics.images import images_of
 from sgieval.rubrics.response import read_response
 from sgieval.rubrics.rubric import (
@@ -23,7 +23,8 @@ from sgieval.rubrics.rubric import (
     prompt,
 )
 from sgieval.rubrics.scales import Rating
-from sgieval.rubrics.sgi_leaderboard import SGI_BENCH
+from sgieval.rubrics.sgi_bench.leaderboard import SGI_BENCH
+from sgieval.wording import numbered
 
 _VALIDITY = "reasoning_validity"
 

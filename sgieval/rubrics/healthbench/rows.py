@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from sgieval.rubrics.fields import response_field, unpacked
-from sgieval.rubrics.messages import turns
+from sgieval.rubrics.fields import unpacked
+from sgieval.rubrics.rows.columns import response_field
+from sgieval.rubrics.rows.messages import turns
 
 _RESPONSES = ("response", "completion")
 _KEPT = ("id", "attachments", "params", "finish_reason", "metadata")

@@ -11,11 +11,11 @@ from sgieval.errors import InvalidSubmission
 from sgieval.limits import MAX_CRITERIA
 from sgieval.rubrics.fields import Lines
 from sgieval.rubrics.figures import Figure, Outcome
-from sgieval.rubrics.response import shorten
 from sgieval.rubrics.rubric import Assessment, Case, Measurement, Params, Rubric, Ruling, prompt
 from sgieval.rubrics.written.measuring import Scheme, measure_judged
 from sgieval.rubrics.written.scoring import Mark, points
 from sgieval.rubrics.written.spec import Judged, Prose, Weight
+from sgieval.wording import shorten
 
 _NAME_CHARS = 80
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from sgieval.rubrics.fields import own_fields, response_field
+from sgieval.rubrics.rows.columns import own_fields, response_field
 
 RUBRIC = "hle"
 COLUMNS = frozenset({"query", "gt", "answer_type"})

@@ -7,8 +7,8 @@ from sgieval.rubrics.idea_generation.coverage import Coverage
 from sgieval.rubrics.idea_generation.matching import Match
 from sgieval.rubrics.ideas.order import Edge
 from sgieval.rubrics.ideas.plan import Plan
-from sgieval.rubrics.response import shorten
 from sgieval.schemas import Diagram, Node
+from sgieval.wording import shorten
 
 
 def diagram_of(reference: Plan, response: Plan, matches: Sequence[Match], coverage: Coverage) -> Diagram:

@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
+from sgieval.json_text import as_json
 from sgieval.rubrics.fields import unpacked
 from sgieval.rubrics.idea_generation.votes import DIMENSIONS
 from sgieval.rubrics.ideas.reading import MAX_IDEA_CHARS, Idea
 from sgieval.rubrics.ideas.reference import IdeaReference
-from sgieval.rubrics.json_text import as_json
 from sgieval.schemas import Criterion, Submission
 from sgieval.tools.embeddings.meanings import Meanings
 

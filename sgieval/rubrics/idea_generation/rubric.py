@@ -14,12 +14,13 @@ from sgieval.rubrics.idea_generation.votes import DIMENSIONS, inquiry_on, name_o
 from sgieval.rubrics.ideas.pitch import Draft, Topic
 from sgieval.rubrics.ideas.reading import MAX_IDEA_CHARS, Idea, answer_of, read_idea
 from sgieval.rubrics.ideas.reference import IdeaReference
-from sgieval.rubrics.response import no_answer, read_response, response_flags, shorten
+from sgieval.rubrics.response import no_answer, read_response, response_flags
 from sgieval.rubrics.rubric import Assessment, Case, Inquiry, Measurement, Rubric, Ruling, Trial
-from sgieval.rubrics.sgi_leaderboard import SGI_BENCH
+from sgieval.rubrics.sgi_bench.leaderboard import SGI_BENCH
 from sgieval.rubrics.tool_params import ToolParams
 from sgieval.schemas import Criterion
 from sgieval.tools.toolbox import Workbench
+from sgieval.wording import shorten
 
 
 class IdeaParams(ToolParams):

@@ -8,9 +8,9 @@ from sgieval.rubrics.idea_generation.coverage import cycles
 from sgieval.rubrics.idea_generation.findings import Findings
 from sgieval.rubrics.idea_generation.votes import DIMENSIONS, name_of
 from sgieval.rubrics.ideas.plan import MAX_STEPS, Plan
-from sgieval.rubrics.response import shorten
 from sgieval.rubrics.rubric import Assessment, Ruling
 from sgieval.schemas import Criterion
+from sgieval.wording import shorten
 
 COVERAGES = ("node_coverage", "edge_coverage", "graph_coverage")
 

@@ -4,15 +4,14 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from sgieval.rubrics.fields import numbered
 from sgieval.rubrics.idea_generation.coverage import Coverage, coverage_of
 from sgieval.rubrics.idea_generation.diagram import diagram_of
 from sgieval.rubrics.idea_generation.matching import MAX_PARTS, Match
 from sgieval.rubrics.ideas.plan import Plan
-from sgieval.rubrics.response import QUOTE_CHARS, shorten
 from sgieval.rubrics.rubric import Inquiry, Ruling, prompt
 from sgieval.rubrics.scales import Matching
 from sgieval.schemas import Criterion, Diagram, Evidence
+from sgieval.wording import QUOTE_CHARS, numbered, shorten
 
 NAME = "graph_coverage"
 _NAMED_EDGES = 20

@@ -1,10 +1,10 @@
 """What the jury is asked of each dimension: a vote against the reference, or a rating if there is none."""
 
-from sgieval.rubrics.fields import as_text
 from sgieval.rubrics.ideas.reading import Idea
 from sgieval.rubrics.ideas.reference import IdeaReference
 from sgieval.rubrics.rubric import Inquiry, prompt
 from sgieval.rubrics.scales import Preference, Rating
+from sgieval.wording import as_text
 
 DIMENSIONS = ("effectiveness", "novelty", "detailedness", "feasibility")
 

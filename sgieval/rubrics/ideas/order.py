@@ -4,8 +4,8 @@ import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import pairwise, product
 
-from sgieval.rubrics.fields import as_text
 from sgieval.rubrics.ideas.steps import NEEDS_KEYS, label_of, letters
+from sgieval.wording import as_text
 
 Edge = tuple[str, str]
 

@@ -7,8 +7,8 @@ from typing import Self
 
 from sgieval.rubrics.ideas.reading import Idea
 from sgieval.rubrics.ideas.wording import coherence, is_praise, own_terms, ramp, sentences, terms
+from sgieval.text import keywords, stems
 from sgieval.tools.embeddings.meanings import Meanings, Space
-from sgieval.tools.text import keywords, stems
 
 DETAILED_TASK = (0.2, 0.55)
 """The cosines at which relevance starts and is whole. With SGI-Bench's tasks, a bakery schedule gets up to

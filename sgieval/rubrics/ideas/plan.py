@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice, pairwise
 
-from sgieval.rubrics.fields import as_text, unpacked
+from sgieval.rubrics.fields import unpacked
 from sgieval.rubrics.ideas.order import Edge, read_order
 from sgieval.rubrics.ideas.steps import label_of, read_steps
+from sgieval.wording import as_text
 
 MAX_STEPS = 200
 """Real plans have 5 to 15."""

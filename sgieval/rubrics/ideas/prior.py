@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from sgieval.errors import Outage
 from sgieval.rubrics.ideas.pitch import Pitch
 from sgieval.rubrics.ideas.wording import ramp, terms
-from sgieval.rubrics.response import shorten
 from sgieval.schemas import Criterion, Evidence
 from sgieval.tools.embeddings.meanings import Meanings
 from sgieval.tools.search.works import Work
 from sgieval.tools.toolbox import Workbench
+from sgieval.wording import shorten
 
 SAME_WORK = 0.82
 """A reworded abstract lies about this near to its source, or nearer."""

@@ -4,11 +4,11 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from sgieval.rubrics.fields import as_text
 from sgieval.rubrics.ideas.plan import Plan, read_plan
 from sgieval.rubrics.ideas.sections import find_sections
 from sgieval.rubrics.ideas.steps import is_list
 from sgieval.rubrics.response import Response, answer_blocks
+from sgieval.wording import as_text
 
 MAX_IDEA_CHARS = 100_000
 """About ten times a long proposal. What follows is not read."""

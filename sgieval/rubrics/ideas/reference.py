@@ -8,12 +8,13 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, model_va
 
 from sgieval.errors import InvalidSubmission
 from sgieval.limits import MAX_REFERENCE_CHARS
-from sgieval.rubrics.fields import as_text, unpacked
+from sgieval.rubrics.fields import unpacked
 from sgieval.rubrics.ideas.plan import MAX_STEPS
 from sgieval.rubrics.ideas.reading import Idea, idea_from
 from sgieval.rubrics.ideas.sections import SECTIONS
 from sgieval.rubrics.ideas.steps import letters
 from sgieval.tools.search.works import Work
+from sgieval.wording import as_text
 
 MAX_WORKS = 1000
 

@@ -6,9 +6,10 @@ from collections.abc import Iterator, Mapping
 
 import json_repair
 
-from sgieval.rubrics.fields import as_text
+from sgieval.json_text import as_json
+from sgieval.rubrics.embedded_json import objects_in
 from sgieval.rubrics.ideas.steps import is_listed, letters
-from sgieval.rubrics.json_text import as_json, objects_in
+from sgieval.wording import as_text
 
 _NAMES = {
     "idea": "idea coreidea researchidea mainidea proposedidea novelidea proposal researchproposal hypothesis "

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from sgieval.rubrics.fields import as_text
+from sgieval.wording import as_text
 
 NEEDS_KEYS = ("dependson", "dependencies", "prerequisites", "requires")
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from itertools import groupby, pairwise
 
-from sgieval.tools.text import keywords, stems, words
+from sgieval.text import keywords, stems, words
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[^a-z\s])|(?<=[。！？])|\n+")
 _NO_WORD = re.compile(r"\b[b-df-hj-np-tv-xz]+\b")

@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from sgieval.rubrics.fields import own_fields, response_field, unpacked
-from sgieval.rubrics.messages import replied
+from sgieval.rubrics.fields import unpacked
+from sgieval.rubrics.rows.columns import own_fields, response_field
+from sgieval.rubrics.rows.messages import replied
 
 SETTINGS = ("engine", "effort", "condition", "stage")
 """What tells one model's runs apart."""

@@ -7,9 +7,9 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from sgieval.rubrics.answer.final import FinalAnswer
-from sgieval.rubrics.experimental_reasoning.check import check_choice, settled_answer
+from sgieval.rubrics.choice.check import check_choice, settled_answer
+from sgieval.rubrics.embedded_json import last_value
 from sgieval.rubrics.fields import Filled
-from sgieval.rubrics.json_text import last_value
 from sgieval.rubrics.plan_choice.figures import figures
 from sgieval.rubrics.plan_choice.official import official_choice
 from sgieval.rubrics.response import Response, read_response

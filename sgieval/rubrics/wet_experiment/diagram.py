@@ -1,11 +1,11 @@
 """A compared protocol, as a report draws it."""
 
 from sgieval.limits import MAX_DRAWN_STEPS
-from sgieval.rubrics.response import shorten
 from sgieval.rubrics.wet_experiment.comparison import Comparison, Match
 from sgieval.rubrics.wet_experiment.protocol import Step
 from sgieval.rubrics.wet_experiment.scoring import faults_of
 from sgieval.schemas import Diagram, Node
+from sgieval.wording import shorten
 
 
 def diagram_of(comparison: Comparison) -> Diagram | None:

@@ -6,17 +6,18 @@ from dataclasses import replace
 from pydantic import BaseModel, Field, model_validator
 
 from sgieval.errors import InvalidSubmission
-from sgieval.rubrics.fields import Filled, Lines, Tolerance, numbered
-from sgieval.rubrics.response import answer_blocks, no_answer, read_response, response_flags, shorten
+from sgieval.rubrics.fields import Filled, Lines, Tolerance
+from sgieval.rubrics.response import answer_blocks, no_answer, read_response, response_flags
 from sgieval.rubrics.rubric import Assessment, Case, Inquiry, Measurement, Params, Rubric, Ruling, prompt
 from sgieval.rubrics.scales import Checklist
-from sgieval.rubrics.sgi_leaderboard import SGI_BENCH
-from sgieval.rubrics.sgi_log import logged_answer
+from sgieval.rubrics.sgi_bench.leaderboard import SGI_BENCH
+from sgieval.rubrics.sgi_bench.official import logged_answer
 from sgieval.rubrics.wet_experiment import scoring
 from sgieval.rubrics.wet_experiment.comparison import Comparison, Parameter, compare
 from sgieval.rubrics.wet_experiment.diagram import diagram_of
 from sgieval.rubrics.wet_experiment.official import official_scores
 from sgieval.rubrics.wet_experiment.protocol import Pool, Step, read_pool, read_protocol
+from sgieval.wording import numbered, shorten
 
 MAX_REFERENCE_STEPS = 2000
 """Real protocols have tens. Pairing the steps of one action takes time with the square of their number."""

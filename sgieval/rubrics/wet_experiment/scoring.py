@@ -9,10 +9,11 @@ The divisor does not shrink when a step is left out, so leaving out a badly done
 
 from collections.abc import Sequence
 
-from sgieval.rubrics.response import cite, shorten
+from sgieval.rubrics.response import cite
 from sgieval.rubrics.wet_experiment.comparison import Comparison, Match, Parameter
 from sgieval.rubrics.wet_experiment.protocol import Step
 from sgieval.schemas import Criterion, Evidence
+from sgieval.wording import shorten
 
 ACTION_CREDIT = 0.25
 """The right action on the wrong material is worth little, but more than leaving it out."""

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from sgieval.errors import InvalidSubmission, SetupError
+from sgieval.json_text import as_json
 from sgieval.limits import MAX_NESTING, MAX_RUBRIC_BYTES
-from sgieval.rubrics.json_text import as_json
 from sgieval.rubrics.written.rubric import written_rubric
 
 

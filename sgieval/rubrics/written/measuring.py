@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from sgieval.errors import InvalidSubmission
-from sgieval.rubrics.fields import as_text
 from sgieval.rubrics.images import images_of
 from sgieval.rubrics.registry import find_rubric
 from sgieval.rubrics.response import Response, no_answer, read_response, response_flags
@@ -16,6 +15,7 @@ from sgieval.rubrics.written.scoring import Mark, conclude, weighted
 from sgieval.rubrics.written.spec import Called, Judged
 from sgieval.schemas import Criterion, decider_of
 from sgieval.tools.toolbox import Workbench
+from sgieval.wording import as_text
 
 
 @dataclass(frozen=True, kw_only=True)

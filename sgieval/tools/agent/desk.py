@@ -5,11 +5,11 @@ from dataclasses import replace
 
 from pydantic import Field, ValidationError
 
+from sgieval.text import encodable
 from sgieval.tools.agent.files import Files
 from sgieval.tools.agent.literature import Literature
 from sgieval.tools.agent.python import python_tool
 from sgieval.tools.agent.tool import Arguments, BadCall, Kit, Result, Tool
-from sgieval.tools.text import encodable
 from sgieval.tools.toolbox import Workbench
 
 PART_CHARS = 8000

@@ -11,9 +11,9 @@ from typing import Any
 
 from pydantic import Field
 
+from sgieval.text import plain
 from sgieval.tools.agent.tool import Arguments, BadCall, Result, Tool
 from sgieval.tools.pdf.reader import Pdf, Survey, UnreadablePdf, is_pdf
-from sgieval.tools.text import plain
 from sgieval.tools.toolbox import Workbench
 
 _MAX_MATCHES = 20

@@ -7,9 +7,9 @@ from typing import Any
 
 from pydantic import Field
 
+from sgieval.text import keywords
 from sgieval.tools.agent.tool import Arguments, BadCall, Result, Tool
 from sgieval.tools.search.works import Work
-from sgieval.tools.text import keywords
 from sgieval.tools.toolbox import Workbench
 
 _RESULTS_SHOWN = 5

@@ -5,10 +5,10 @@ from xml.etree import ElementTree
 
 import httpx2
 
+from sgieval.text import keywords
 from sgieval.tools.download import Download
 from sgieval.tools.search.service import Fault, Service
 from sgieval.tools.search.works import PAGE_SIZE, Work
-from sgieval.tools.text import keywords
 
 GAP_SECONDS = 3
 """Its terms of use: one request every three seconds, on one connection."""

@@ -11,10 +11,10 @@ from typing import Any
 
 from sgieval.errors import Outage
 from sgieval.limits import MAX_ROW_BYTES
+from sgieval.text import plain, stems
 from sgieval.tools.once import Once
 from sgieval.tools.pdf.reader import Pdf, PdfReader, UnreadablePdf
 from sgieval.tools.search.works import PAGE_SIZE, Work, last_day
-from sgieval.tools.text import plain, stems
 
 _PASSAGE_WORDS = 200
 """About an abstract. A longer text is indexed in passages, and found by its best."""

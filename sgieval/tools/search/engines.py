@@ -7,10 +7,10 @@ from typing import Any
 
 import httpx2
 
+from sgieval.text import words
 from sgieval.tools.download import Download
 from sgieval.tools.search.service import Fault, Service
 from sgieval.tools.search.works import PAGE_SIZE, Work
-from sgieval.tools.text import words
 
 _QUERY_CHARS = 400
 """Tavily refuses a longer query, and the engines behind SearXNG cut it."""

@@ -7,10 +7,10 @@ from urllib.parse import quote_plus
 
 import httpx2
 
+from sgieval.text import keywords, words
 from sgieval.tools.download import Download
 from sgieval.tools.search.service import Fault, Service
 from sgieval.tools.search.works import PAGE_SIZE, Work
-from sgieval.tools.text import keywords, words
 
 _MAX_KEYWORDS = 10
 """A keyword search needs every word to match, so a longer query is searched by meaning."""

@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from sgieval.storage.paces import Paces
+from sgieval.text import encodable, keywords, words
 from sgieval.tools.memo import Memo
 from sgieval.tools.pdf.reader import PdfReader
 from sgieval.tools.search.corpus import Corpus
 from sgieval.tools.search.entries import CORPUS, SERVICES, Entry
 from sgieval.tools.search.service import Service
 from sgieval.tools.search.works import Provider, Scope, Work, last_day
-from sgieval.tools.text import encodable, keywords, words
 
 _MAX_PAGES = 3
 """Of one provider for one query. Each costs money or seconds, and relevance has run out by then."""

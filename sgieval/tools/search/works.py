@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Protocol
 from urllib.parse import unquote
 
-from sgieval.tools.text import spelt, words
+from sgieval.text import spelt, words
 
 PAGE_SIZE = 20
 """The most that Tavily gives."""

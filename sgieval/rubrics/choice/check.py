@@ -5,11 +5,12 @@ from string import ascii_uppercase
 
 from sgieval.rubrics.answer.check import AnswerCheck
 from sgieval.rubrics.answer.final import FinalAnswer, final_answer
-from sgieval.rubrics.experimental_reasoning.choice import chosen_letters
-from sgieval.rubrics.response import Response, cite, no_answer, response_flags, shorten
+from sgieval.rubrics.choice.reading import chosen_letters
+from sgieval.rubrics.response import Response, cite, no_answer, response_flags
 from sgieval.rubrics.rubric import Inquiry, prompt
 from sgieval.rubrics.scales import YesNo
 from sgieval.schemas import Criterion
+from sgieval.wording import shorten
 
 _NAME = "choice"
 

@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from sgieval.errors import InvalidSubmission
-from sgieval.rubrics import sgi_rows
+from sgieval.json_text import as_json
 from sgieval.rubrics.code_tests import rows as code_rows
 from sgieval.rubrics.data_analysis import rows as gym_rows
 from sgieval.rubrics.healthbench import rows as healthbench_rows
 from sgieval.rubrics.hle import rows as hle_rows
-from sgieval.rubrics.json_text import as_json
 from sgieval.rubrics.plan_choice import rows as scipivot_rows
 from sgieval.rubrics.registry import rubric_names
+from sgieval.rubrics.sgi_bench import rows as sgi_rows
 from sgieval.rubrics.validation import validate
 from sgieval.rubrics.written.files import read_rubric_file
 from sgieval.schemas import Submission

@@ -10,8 +10,8 @@ from typing import Any, Literal
 from sgieval.batch.cells import by_field, structured
 from sgieval.batch.sources import without_padding
 from sgieval.errors import SetupError, UnscoredError
-from sgieval.rubrics.messages import asked, replied
-from sgieval.rubrics.pairing import paired
+from sgieval.rubrics.rows.joining import paired
+from sgieval.rubrics.rows.messages import asked, replied
 from sgieval.rubrics.source.code import parse
 from sgieval.schemas import Grade
 

@@ -3,9 +3,7 @@
 import json
 import math
 import re
-from collections import deque
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Mapping
 from itertools import accumulate
 from typing import Any
 
@@ -13,16 +11,11 @@ from pydantic import BaseModel
 
 from sgieval.errors import InvalidSubmission
 from sgieval.limits import MAX_NESTING, MAX_VALUES
-from sgieval.tools.text import encodable
+from sgieval.text import encodable
 
 DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
 """It takes raw tabs in strings, and NaN for a missing value."""
 
-_OBJECT_TOKEN = re.compile(r'"(?:[^"\\\n]|\\.)*+"?|[{}]')
-_VALUE = re.compile(
-    r"""(?:"((?:[^"\\]|\\.)*+)"|'((?:[^'\\]|\\.)*+)'|\[([^][]*+)]|(\{[^{}]*+})|((?:[^,}\n"]|,(?=\d))++))""",
-    re.DOTALL,
-)
 _UNDECODED = re.compile("[\udc80-\udcff]")
 _NO_BRACKET = re.compile(r"[^\[\]{}]+")
 _STEPS = {"[": 1, "{": 1, "]": -1, "}": -1}
@@ -99,30 +92,3 @@ def as_json(value: Any, field: str, depth: int = 0) -> Any:
         return [as_json(item, field, depth + 1) for item in value]
     unpack: Callable[[], Any] | None = getattr(value, "tolist", None)  # NumPy's arrays and scalars.
     return as_json(unpack(), field, depth + 1) if unpack else str(value)
-
-
-def last_value(text: str, key: str) -> tuple[str, int] | None:
-    """The last value of a key in a reply's JSON, whole or broken, and its end. A number stays as written."""
-    opening = re.compile(rf"""(?i)(?:(["']){key}\1|{{\s{{0,9}}{key})\s{{0,9}}:\s*""")
-    if not (found := deque(opening.finditer(text), maxlen=1)):
-        return None
-    value = _VALUE.match(text, found[0].end())
-    if not value:
-        return None
-    with suppress(ValueError):
-        if value[1] is not None:
-            return encodable(DECODER.decode(value[0])), value.end()
-    return value[value.lastindex or 0].strip(), value.end()
-
-
-def objects_in(text: str) -> Iterator[tuple[int, int]]:
-    """The outermost spans in braces. The last may lack its closing brace."""
-    position = 0
-    while (start := text.find("{", position)) >= 0:
-        depth, position = 0, len(text)
-        for token in _OBJECT_TOKEN.finditer(text, start):
-            depth += (token[0] == "{") - (token[0] == "}")
-            if depth == 0:
-                position = token.end()
-                break
-        yield start, position

@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from sgieval.rubrics.json_text import as_json
+from sgieval.json_text import as_json
 
 _USER, _ASSISTANT = ("user", "human"), ("assistant", "ai")
 

@@ -5,13 +5,13 @@ from collections.abc import Mapping
 from string import ascii_uppercase
 from typing import Any
 
-from sgieval.rubrics import sgi_rows
 from sgieval.rubrics.answer.final import final_answer
 from sgieval.rubrics.answer.marks import boxes, tags
-from sgieval.rubrics.experimental_reasoning.check import labelled
-from sgieval.rubrics.fields import response_field
-from sgieval.rubrics.intake import reader_of
+from sgieval.rubrics.choice.check import labelled
 from sgieval.rubrics.plan_choice.rows import SETTINGS
+from sgieval.rubrics.rows.columns import response_field
+from sgieval.rubrics.rows.intake import reader_of
+from sgieval.rubrics.sgi_bench import rows as sgi_rows
 from sgieval.schemas import Submission
 
 _RESPONSES = ("response", "model_answer", "completion", "generation", "solution", "choice")

@@ -8,8 +8,9 @@ from itertools import count, takewhile
 from typing import Any
 
 from sgieval.errors import InvalidSubmission
-from sgieval.rubrics.fields import response_field, unpacked
-from sgieval.rubrics.sgi_log import PARSED
+from sgieval.rubrics.fields import unpacked
+from sgieval.rubrics.rows.columns import response_field
+from sgieval.rubrics.sgi_bench.official import PARSED
 
 _RESPONSES = ("model_answer_with_thinking", "generated_idea_text", "model_answer", "response")
 _LOGGED = ("model_answer", PARSED, "generated_data")

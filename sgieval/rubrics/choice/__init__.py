@@ -1,0 +1,1 @@
+"""Which of several options a response chooses."""

@@ -1,0 +1,1 @@
+"""From a row, in any format that is taken, to a Submission."""

@@ -1,0 +1,1 @@
+"""What SGI-Bench's five rubrics share: its rows, its answer step and its leaderboard."""
