@@ -20,11 +20,8 @@ lint: .venv/hosts
 serve: .venv/installed
 	$(BIN)/sgieval serve
 
-bench: .venv/installed
-	$(BIN)/python benchmarks/scaling.py
-	$(BIN)/python benchmarks/sandboxes.py
-	$(BIN)/python benchmarks/embeddings.py
-	$(BIN)/python benchmarks/service.py
+bench: .venv/hosts
+	$(BIN)/python -m benchmarks
 
 DOCKER_BUILD = docker build $(BUILD_FLAGS) --file deploy/sandbox.Dockerfile
 
@@ -43,7 +40,7 @@ service-image:
 constraints:
 	$(BIN)/pip freeze --exclude-editable --exclude uv > constraints.txt
 
-# The harnesses that the tests run, and the tokenizers that comes with a trainer.
+# The tools of development, the harnesses that the tests run, and the tokenizers that comes with a trainer.
 .venv/hosts: .venv/installed
 	$(INSTALL) --constraint constraints.txt --editable '.[dev,hosts]'
 	$(INSTALL) --no-deps --upgrade --target .venv/beside-trainers tokenizers==0.23.3
@@ -52,5 +49,5 @@ constraints:
 .venv/installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "sgieval needs Python 3.11 or later: make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
-	$(INSTALL) --constraint constraints.txt --editable '.[dev]'
+	$(INSTALL) --constraint constraints.txt --editable '.[parquet,science]'
 	@touch $@

@@ -9,9 +9,6 @@ import tempfile
 import time
 from collections import Counter
 from contextlib import ExitStack
-from pathlib import Path
-
-sys.path.insert(0, str(Path(__file__).parent.parent))
 
 from sgieval import Grader
 from tests.processes import Redis, Server, Worker, comparable

@@ -3,8 +3,8 @@
 One is the same grader, embedding each text in its own call with no cache. The other makes only the calls of
 SGI-Bench's scorer, which embeds no steps and no task.
 
-It takes a JSONL file of SGI-Bench idea tasks; the default is the test data, whose texts are shorter than real
-ones. Each measurement is a process of its own, with the model loaded and the cache cold.
+`python -m benchmarks.embeddings FILE` takes other SGI-Bench idea tasks than the test data, whose texts are
+shorter than real ones. Each measurement is a process of its own, with the model loaded and the cache cold.
 """
 
 import ast
@@ -17,13 +17,15 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from benchmarks.result import Result
 from sgieval import Grader
 from sgieval.tools.embeddings.embedder import Embedder
 from sgieval.tools.embeddings.onnx_model import MINILM, open_model
+from tests.samples import ROOT
 
 ROWS = 40
 TARGET, MAX_MIB = 2, 450
-WORKLOADS = (8, 4, 1)
+WORKLOADS = (8, 1)
 """Responses to each task: several models, or the samples of a training step."""
 _ONE_THREAD = ThreadPoolExecutor(1)
 
@@ -87,25 +89,26 @@ def measure(path, responses, mode):
     return ROWS / (time.perf_counter() - started), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
 
-def main(path):
+def results(path=ROOT / "tests/data/idea.jsonl"):
     def run(responses, mode):
-        return json.loads(subprocess.check_output([sys.executable, __file__, path, str(responses), mode]))
+        command = [sys.executable, "-m", __spec__.name, path, str(responses), mode]
+        return json.loads(subprocess.check_output(command, cwd=ROOT))
 
     uncached, upstream = run(1, "uncached")[0], run(1, "upstream")[0]
-    print(f"Uncached: {uncached:.1f} rows/s. Upstream's calls alone: {upstream:.1f} rows/s")
-    met = True
-    for responses in WORKLOADS:
-        rate, peak = run(responses, "ours")
-        ratios = f"× {rate / uncached:.2f} and × {rate / upstream:.2f}"
-        print(f"{responses} to a task: {rate:5.1f} rows/s  {ratios}  peak {peak:.0f} MiB")
-        met &= rate / uncached >= TARGET and peak < MAX_MIB
-    return not met
+    runs = {responses: run(responses, "ours") for responses in WORKLOADS}
+    for responses, (rate, _) in runs.items():
+        work = {"work": f"Ideas, {responses} to a task", "unit": "rows/s", "ours": rate}
+        yield Result(**work, against="One call a text, no cache", baseline=uncached, at_least=TARGET)
+    yield Result(**work, against="SGI-Bench's embedding calls alone", baseline=upstream)
+    peak = max(peak for _, peak in runs.values())
+    yield Result(
+        work="Peak memory on ideas", unit="MiB", ours=peak, against="The budget", baseline=MAX_MIB, at_most=1
+    )
 
 
 if __name__ == "__main__":
-    if len(sys.argv) == 4:
-        print(json.dumps(measure(Path(sys.argv[1]), int(sys.argv[2]), sys.argv[3])))
+    file, *one = sys.argv[1:]
+    if one:
+        print(json.dumps(measure(Path(file), int(one[0]), one[1])))
     else:
-        sys.exit(
-            main(sys.argv[1] if sys.argv[1:] else Path(__file__).parent.parent / "tests/data/idea.jsonl")
-        )
+        print(*results(Path(file).resolve()), sep="\n")

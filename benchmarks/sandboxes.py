@@ -11,9 +11,11 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from benchmarks.result import Result
 from sgieval import Grader
 from sgieval.settings import load_settings
 
+SLOTS = load_settings().sandbox_slots
 TESTS = 5
 TARGETS = {"local": 10, "docker": 2}
 SUBMISSIONS = {"fresh": 8, "local": 80, "docker": 80}
@@ -49,14 +51,14 @@ def run_fresh(number):
 
 
 def rate(name, work):
-    work(range(2 * slots))
+    work(range(2 * SLOTS))
     started = time.perf_counter()
     work(range(SUBMISSIONS[name]))
     return SUBMISSIONS[name] * TESTS / (time.perf_counter() - started)
 
 
 def fresh(numbers):
-    with ThreadPoolExecutor(slots) as pool:
+    with ThreadPoolExecutor(SLOTS) as pool:
         list(pool.map(run_fresh, [number for number in numbers for _ in range(TESTS)]))
 
 
@@ -71,14 +73,14 @@ def sandboxed(name):
     return work
 
 
-if __name__ == "__main__":
-    slots = load_settings().sandbox_slots
+def results():
     baseline = rate("fresh", fresh)
-    print(f"{'fresh interpreter':18} {baseline:6.1f} tests/s at {slots} at a time")
-    ratios = {}
-    for name in sys.argv[1:] or TARGETS:
-        ratios[name] = rate(name, sandboxed(name)) / baseline
-        print(
-            f"{name:18} {ratios[name] * baseline:6.1f} tests/s  × {ratios[name]:.1f} (target {TARGETS[name]})"
+    for name, target in TARGETS.items():
+        yield Result(
+            work=f"Tests in the `{name}` sandbox",
+            unit="/s",
+            ours=rate(name, sandboxed(name)),
+            against="A fresh interpreter each",
+            baseline=baseline,
+            at_least=target,
         )
-    sys.exit(any(ratio < TARGETS[name] for name, ratio in ratios.items()))

@@ -1,14 +1,18 @@
-"""Time against size, as ratios from one run. Linear cost gives about 1; the target is under 2."""
+"""Time for each unit of an input, at its usual size and at ten times that. Linear cost gives about 1."""
 
 import gc
 import json
-import sys
 import time
 
+from benchmarks.result import Result
 from sgieval import Grader
+from tests import papers
+from tests.samples import attachment, with_tools
+from tests.scripted_judge import ScriptedJudge, approve, call
 
 GROWTH = 10
-TARGET = 2
+TARGET = 1.5
+ROUNDS = 5
 PROTOCOL = 'a = <Mix>(\n    sample="water"\n)\nb = <Mix>(\n    sample=a\n)'
 
 
@@ -45,47 +49,78 @@ def plan(steps):
     return {"rubric": "idea_generation", "response": response, "reference": reference}
 
 
+def paper(pages):
+    """A new file each time, in which the judge looks a phrase up and then reads a page."""
+    page = "\n".join(
+        f"Run {time.perf_counter_ns()} gave a yield that rose with the temperature." for _ in range(50)
+    )
+    return with_tools("files", attachments=[attachment("paper.pdf", papers.paper(*[page] * (pages - 1)))])
+
+
+def reader(request):
+    steps = [
+        call("find_in_file", file="paper.pdf", text="no such phrase"),
+        call("read_file", file="paper.pdf"),
+    ]
+    taken = sum(message["role"] == "tool" for message in request["messages"])
+    return steps[taken] if taken < len(steps) else approve(request)
+
+
 CASES = {
-    "idea steps, 15 to 150": (15, plan),
-    "unclosed steps, 100 KB to 1 MB": (100_000, lambda n: wet(flood("x = <Mix>(\n    sample=x,\n", n))),
-    "a DNA string, 100 KB to 1 MB": (100_000, lambda n: wet(f'x = <Mix>(\n dna="{flood("ACGT", n)}"\n)')),
-    "unclosed actions, 100 KB to 1 MB": (100_000, lambda n: wet(flood("x = <", n))),
-    "protocol steps, 20 to 200": (20, lambda n: wet(chain(n, "h"), chain(n, "min"))),
-    "unclosed boxes, 100 KB to 1 MB": (100_000, lambda n: answer(flood("\\boxed{", n))),
-    "unclosed JSON answers, 100 KB to 1 MB": (100_000, lambda n: typed(flood('{"answer": [ ', n))),
-    "one long JSON answer, 100 KB to 1 MB": (
-        100_000,
-        lambda n: typed(f'{{"answer": "{flood("a is b (1 ", n)}"}}'),
-    ),
-    "tool calls, 100 KB to 1 MB": (
-        100_000,
-        lambda n: answer(flood("<code>Confidence: </execution_results>", n)) | {"rubric": "hle"},
-    ),
-    "second thoughts, 100 KB to 1 MB": (100_000, lambda n: answer(flood("The answer is 3. Wait, no. ", n))),
+    "protocol step": (20, lambda n: wet(chain(n, "h"), chain(n, "min"))),
+    "idea step": (15, plan),
+    "PDF page": (20, paper),
+}
+HOSTILE = {
+    "unclosed steps": lambda n: wet(flood("x = <Mix>(\n    sample=x,\n", n)),
+    "a DNA string": lambda n: wet(f'x = <Mix>(\n dna="{flood("ACGT", n)}"\n)'),
+    "unclosed actions": lambda n: wet(flood("x = <", n)),
+    "unclosed boxes": lambda n: answer(flood("\\boxed{", n)),
+    "unclosed JSON answers": lambda n: typed(flood('{"answer": [ ', n)),
+    "one long JSON answer": lambda n: typed(f'{{"answer": "{flood("a is b (1 ", n)}"}}'),
+    "tool calls": lambda n: answer(flood("<code>Confidence: </execution_results>", n)) | {"rubric": "hle"},
+    "second thoughts": lambda n: answer(flood("The answer is 3. Wait, no. ", n)),
 }
 
 
 def seconds(grader, build, size):
     times = []
-    for _ in range(3):
+    for _ in range(ROUNDS):
         row = build(size)
         gc.collect()
         started = time.perf_counter()
         grade = grader.grade(row)
         times.append(time.perf_counter() - started)
-        assert grade.error is None, grade.error
+        assert grade.error is None and "unreadable_attachment" not in grade.flags, grade
     return min(times)
 
 
-def main():
-    grader = Grader(judges=[])
-    ratios = []
+def growth(work, grader, build, size, per=1):
+    small, large = (seconds(grader, build, each) / each * per * 1e6 for each in (size, size * GROWTH))
+    return Result(
+        work=work, unit="µs", ours=large, against=f"At {size // per:,}", baseline=small, at_most=TARGET
+    )
+
+
+def results():
+    judge = ScriptedJudge()
+    judge.script = reader
+    rules, jury = Grader(judges=[]), Grader(judges=f"openai:scripted@{judge.url}")
     for name, (size, build) in CASES.items():
-        small, large = seconds(grader, build, size), seconds(grader, build, size * GROWTH)
-        ratios.append(large / small / GROWTH)
-        print(f"{name:38} {small:7.3f} s {large:7.3f} s   time per unit × {ratios[-1]:.2f}")
-    return max(ratios) > TARGET
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+        yield growth(
+            f"Time for each {name}, at {size * GROWTH}", jury if build is paper else rules, build, size
+        )
+    yield max(
+        (
+            growth(
+                f"Time a KB at 1,000, for the worst of {len(HOSTILE)} hostile responses ({name})",
+                rules,
+                build,
+                100_000,
+                1000,
+            )
+            for name, build in HOSTILE.items()
+        ),
+        key=lambda result: result.ratio,
+    )
+    judge.shutdown()

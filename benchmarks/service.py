@@ -13,11 +13,9 @@ import tempfile
 import time
 from contextlib import ExitStack
 from itertools import count
-from pathlib import Path
 from statistics import median
 
-sys.path.insert(0, str(Path(__file__).parent.parent))
-
+from benchmarks.result import Result
 from tests.processes import Process, Redis, Server, Worker, free_port
 from tests.samples import judged
 from tests.scripted_judge import ScriptedJudge, approve
@@ -80,7 +78,14 @@ def requests_a_second(stack):
             [asyncio.run(rate(each, answer, SECONDS)) for each in (server.port, port)] for _ in range(ROUNDS)
         ]
         ours, bare = map(median, zip(*pairs, strict=True))
-        print(f"POST /grade, {name}: {ours:,.0f}/s; the echo {bare:,.0f}/s; {ours / bare:.2f} (target 0.25)")
+        yield Result(
+            work=f"`POST /grade`, {name}",
+            unit="/s",
+            ours=ours,
+            against="A bare FastAPI echo",
+            baseline=bare,
+            at_least=0.25,
+        )
 
 
 def scaling(stack):
@@ -107,15 +112,13 @@ def scaling(stack):
         wait_until(lambda: server.metric("workers") == workers)  # noqa: B023
         run(workers * CONCURRENCY * 3)  # Each worker loads the judge.
         rates.append(run(ROWS))
-        print(f"Workers: {workers}; {rates[-1]:.1f} rows/s of {workers * CONCURRENCY / JUDGE_SECONDS:g}")
-    print(f"Three against one: {rates[1] / rates[0]:.2f} (target 2.7)")
+    work = f"Three workers, a judge at {JUDGE_SECONDS} s, {CONCURRENCY} in flight each"
+    yield Result(
+        work=work, unit="rows/s", ours=rates[1], against="One worker", baseline=rates[0], at_least=2.7
+    )
 
 
-if __name__ == "__main__":
-    for name in [name for name in os.environ if name.startswith("SGIEVAL_")]:
-        del os.environ[name]
+def results():
     for part in (requests_a_second, scaling):
         with ExitStack() as stack:
-            os.chdir(folder := stack.enter_context(tempfile.TemporaryDirectory()))
-            os.environ["SGIEVAL_HOME"] = folder
-            part(stack)
+            yield from part(stack)

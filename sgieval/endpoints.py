@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from sgieval.errors import SetupError
-from sgieval.redaction import MIN_SECRET_CHARS
+from sgieval.redaction import redacted
 from sgieval.settings import variable
 
 _ENTRY = re.compile(r"(?P<provider>\w+):(?P<model>[^\s#]+?)(?:@(?P<url>https?://[^\s#]+))?(?:#(?P<key>\w+))?")
@@ -40,10 +40,7 @@ class Endpoint:
         return {name: value for name, value in (("base_url", self.url), ("api_key", self.key)) if value}
 
     def redact(self, text: str) -> str:
-        for secret in (self.key, self.url and urlsplit(self.url).password):
-            if secret and len(secret) >= MIN_SECRET_CHARS:
-                text = text.replace(secret, "[key]")
-        return text
+        return redacted(text, self.key, self.url and urlsplit(self.url).password)
 
 
 def read_endpoints(entries: list[str]) -> list[Endpoint]:
@@ -68,8 +65,7 @@ def read_endpoint(entry: str, setting: str, sample: int = 0) -> Endpoint:
     if parts["key"] and not key:
         raise SetupError(f"{setting}: {name} names a variable after # for its key, and that is not set.")
     if url:
-        # The provider's own key is never sent to a server that is named here.
-        name, key = f"{name}@{urlsplit(url).netloc.rpartition('@')[2]}", key or NO_KEY
+        key = key or NO_KEY  # The provider's own key is never sent to a server that is named here.
     elif key_variable:
         url = next(filter(None, (variable(each) for each in url_variables if each)), None)
         key = key or variable(key_variable) or (NO_KEY if url else None)
@@ -77,5 +73,10 @@ def read_endpoint(entry: str, setting: str, sample: int = 0) -> Endpoint:
             raise SetupError(
                 f"{setting}: {name} needs {key_variable}, or {url_variables[0]} for your own server."
             )
+    try:
+        host = urlsplit(url or "").netloc.rpartition("@")[2]
+    except ValueError:
+        raise SetupError(f"{setting}: the URL of {name} cannot be read. Write http://HOST:PORT/v1.") from None
+    name = f"{name}@{host}" if parts["url"] else name
     name = f"{name} ({sample + 1})" if sample else name
     return Endpoint(name=name, provider=provider, model=parts["model"], url=url, key=key, sample=sample)

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 from sgieval.settings import Settings, file_variables
 
-MIN_SECRET_CHARS = 8
+_MIN_SECRET_CHARS = 8
 """A shorter one is a placeholder, and part of many words."""
 
 _SECRET_NAME = re.compile(r"(?:KEY|TOKEN|SECRET|PASSWORD)$")
@@ -24,11 +24,11 @@ def redactor(settings: Settings) -> Callable[[str], str]:
             secrets.add(value.strip())
         for password in map("".join, _PASSWORD.findall(value)):
             secrets |= {password, unquote(password)}
-    ordered = sorted((each for each in secrets if len(each) >= MIN_SECRET_CHARS), key=len, reverse=True)
+    return lambda text: redacted(text, *secrets)
 
-    def redact(text: str) -> str:
-        for secret in ordered:
+
+def redacted(text: str, *secrets: str | None) -> str:
+    for secret in sorted(filter(None, secrets), key=len, reverse=True):
+        if len(secret) >= _MIN_SECRET_CHARS:
             text = text.replace(secret, "[key]")
-        return text
-
-    return redact
+    return text

@@ -24,6 +24,7 @@ Text = Annotated[str, BeforeValidator(_spell, json_schema_input_type=str | float
 
 
 class _Record(BaseModel):
+    # Lists and dicts come from factories, since pydantic would deep-copy a plain default for every record.
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
 
@@ -62,13 +63,14 @@ class Submission(_Record):
         description="What the model wrote. Null counts as no answer."
     )
     reference: Any = Field(default=None, description="What is right. Its shape depends on the rubric.")
-    attachments: list[Attachment] = Field(default=[], max_length=MAX_ATTACHMENTS)
-    params: dict[str, Any] = Field(default={}, description="The rubric's options.")
+    attachments: list[Attachment] = Field(default_factory=list, max_length=MAX_ATTACHMENTS)
+    params: dict[str, Any] = Field(default_factory=dict, description="The rubric's options.")
     finish_reason: str | None = Field(default=None, description="'length' marks a response as cut off.")
     logged: dict[str, Any] = Field(
-        default={}, description="What a benchmark's own answer step extracted. Only `official` reads it."
+        default_factory=dict,
+        description="What a benchmark's own answer step extracted. Only `official` reads it.",
     )
-    metadata: dict[str, Any] = Field(default={}, description="Comes back untouched.")
+    metadata: dict[str, Any] = Field(default_factory=dict, description="Comes back untouched.")
 
     @field_validator("rubric", mode="before")
     @classmethod
@@ -118,8 +120,8 @@ class Criterion(_Record):
     score: Share | None
     decided_by: Decider
     rationale: str
-    evidence: list[Evidence] = []
-    votes: list[Vote] = []
+    evidence: list[Evidence] = Field(default_factory=list)
+    votes: list[Vote] = Field(default_factory=list)
     agreement: Share | None = Field(default=None, description="Of the jurors, if at least two voted.")
     contested: bool = False
     before_panel: Share | None = Field(default=None, description="The jury's score, if a panel sat.")
@@ -135,9 +137,15 @@ class Node(_Record):
     text: str
     state: Literal["matched", "flawed", "missing", "extra"]
     note: str = ""
-    after: list[int] = Field(default=[], description="The steps of its own side that it depends on.")
-    broken: list[int] = Field(default=[], description="Those of them whose order the response does not keep.")
-    partners: list[int] = Field(default=[], description="In the reference: the response's steps that match.")
+    after: list[int] = Field(
+        default_factory=list, description="The steps of its own side that it depends on."
+    )
+    broken: list[int] = Field(
+        default_factory=list, description="Those of them whose order the response does not keep."
+    )
+    partners: list[int] = Field(
+        default_factory=list, description="In the reference: the response's steps that match."
+    )
 
 
 class Diagram(_Record):
@@ -160,14 +168,16 @@ class TraceStep(_Record):
 
 class Provenance(_Record):
     version: str = Field(description="The version of sgieval.")
-    judges: list[str] = []
+    judges: list[str] = Field(default_factory=list)
     sandbox: str | None = None
     embeddings: str | None = Field(default=None, description="The embedding model behind `score`.")
     fingerprint: str | None = Field(
         default=None, description="A hash of the submission, the rubric's version and the judge settings."
     )
     problem: str | None = Field(default=None, description="Shared by the samples of one question.")
-    notes: list[str] = Field(default=[], description="Such as a parameter that a judge would not take.")
+    notes: list[str] = Field(
+        default_factory=list, description="Such as a parameter that a judge would not take."
+    )
 
 
 class Usage(_Record):
@@ -194,16 +204,18 @@ class Grade(_Record):
     score: Share | None = None
     passed: bool | None = None
     extracted: str | None = None
-    metrics: dict[str, int | float | None] = {}
-    official: dict[str, Any] = Field(default={}, description="What the benchmark's own scorer gives.")
-    flags: list[str] = []
-    criteria: list[Criterion] = []
-    trace: list[TraceStep] = []
+    metrics: dict[str, int | float | None] = Field(default_factory=dict)
+    official: dict[str, Any] = Field(
+        default_factory=dict, description="What the benchmark's own scorer gives."
+    )
+    flags: list[str] = Field(default_factory=list)
+    criteria: list[Criterion] = Field(default_factory=list)
+    trace: list[TraceStep] = Field(default_factory=list)
     diagram: Diagram | None = Field(default=None, exclude_if=lambda diagram: diagram is None)
     provenance: Provenance
     usage: Usage = Usage()
     error: Failure | None = None
-    metadata: dict[str, Any] = {}
+    metadata: dict[str, Any] = Field(default_factory=dict)
 
 
 def decider_of(criteria: Iterable[Criterion]) -> Decider:

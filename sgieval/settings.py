@@ -21,7 +21,7 @@ def _split(value: object) -> object:
 
 
 def _usable_cores() -> int:
-    """At most 8, since each slot keeps an interpreter warm and may use its whole memory limit."""
+    """At most 8, since each process or sandbox slot has an interpreter and memory of its own."""
     return min(8, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
 
 
@@ -43,6 +43,7 @@ class Settings(BaseSettings):
     api_keys: Annotated[list[SecretStr], NoDecode, BeforeValidator(_split)] = []
     home: Path = Field(default_factory=lambda: user_data_path("sgieval"))
     concurrency: int = Field(default=32, ge=1)
+    processes: int = Field(default_factory=_usable_cores, ge=1)
     cache: bool = True
     max_cost: NonNegativeFloat | None = None
     prices: dict[str, tuple[NonNegativeFloat, NonNegativeFloat]] = {}
@@ -63,7 +64,6 @@ class Settings(BaseSettings):
     sandbox_memory_mb: int = Field(default=2048, ge=128)
     sandbox_disk_mb: int = Field(default=1024, ge=1)
     redis_url: SecretStr | None = None
-    redis_cache_days: float = Field(default=30, gt=0, le=_MAX_DAYS)
     keep_days: float = Field(default=7, gt=0, le=_MAX_DAYS)
     max_queue: int = Field(default=200_000, ge=1)
     drain_seconds: float = Field(default=25, ge=0, le=86400)

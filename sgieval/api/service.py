@@ -56,7 +56,14 @@ class Service:
         self.is_draining = self.is_closing = False
         self._workers_differ = False
 
-    async def settle(self, row: object, size: int) -> Grade | None:
+    async def take(self, order: Order, row: object, size: int) -> Grade | Job:
+        """A single submission: its Grade at once, or else the job that has it or will."""
+        started = time.perf_counter()
+        if (grade := await self._settle(row, size)) is None:
+            return await self.submit(order, _one_row(row))
+        return await self._record(order, row, grade, time.perf_counter() - started) or grade
+
+    async def _settle(self, row: object, size: int) -> Grade | None:
         """The Grade, if rules give it here as a worker would."""
         if self._workers_differ:
             return None
@@ -71,12 +78,12 @@ class Service:
             await self._dispatch(job)
         return job
 
-    async def record(self, order: Order, row: object, grade: Grade, seconds: float) -> Job | None:
+    async def _record(self, order: Order, row: object, grade: Grade, seconds: float) -> Job | None:
         """Count a settled Grade. With an idempotency key it is also stored, as a job that has ended."""
         tally = tally_grade(grade, "rules", seconds)
         if order.key is not None and grade.status != "invalid":
             with suppress(StoreDown):  # To grade it again would cost nothing and give the same.
-                job = await self._store(order, one_row(row), sys.maxsize)
+                job = await self._store(order, _one_row(row), sys.maxsize)
                 await self.store.finish(job.id, 0, grade.model_dump_json().encode(), grade.status, tally)
                 return job
         self.tally.update(tally)
@@ -161,7 +168,7 @@ class Service:
             await self.engine.dispatch(job.lane, [job.id])
 
 
-async def one_row(row: object) -> AsyncIterator[list[bytes]]:
+async def _one_row(row: object) -> AsyncIterator[list[bytes]]:
     yield [await asyncio.to_thread(Queued(row).pack)]
 
 

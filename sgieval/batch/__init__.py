@@ -1,1 +1,1 @@
-"""Grading files: readers, and the runner that resumes."""
+"""Rows from files, harnesses and trainers, and the runner that resumes."""

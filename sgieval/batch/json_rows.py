@@ -17,7 +17,10 @@ REMARKS = ("```", "//", "#")
 
 _CHUNK = 2**18
 _BLANK = " \t\r\n\ufeff\x1a\xa0"
-_BETWEEN_ROWS = re.compile(r"(?:[\s,\ufeff\x1a]|```\w*|(?://|#)[^\n]*\n)*+")
+_BETWEEN_ROWS = re.compile(r"(?>(?:[\s,\ufeff\x1a]++|```\w*+(?!\Z)|(?://|#)[^\n]*\n)*)")
+"""Atomic, since before Python 3.11.5 a possessive group keeps the part of its last try that matched."""
+_NO_ROW_YET = re.compile(r"(?:(?://|#)[^\n]{0,10000}|/|`+\w{0,20})?\Z")
+"""What has been read ends here, or in a comment or a fence."""
 _FIRST_KEY = re.compile(r'\{\s*"[^"\n]{0,100}"')
 
 
@@ -79,7 +82,7 @@ class JsonDocument:
             assert between
             gap = (gap + between[0])[-200:]
             self._advance(between.end())
-            if self._at < len(self._text):
+            if not _NO_ROW_YET.match(self._text, self._at):
                 return gap + self._text[self._at]
             if not self._read():
                 return ""

@@ -1,1 +1,1 @@
-"""The command line: one module per command. Each imports what it needs only when it runs."""
+"""The command line. A command's module holds its options, and imports its work only when it runs."""

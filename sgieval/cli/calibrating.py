@@ -16,7 +16,7 @@ from sgieval.cli.exits import INTERRUPTED, SOME_ROWS_FAILED
 from sgieval.errors import SetupError
 from sgieval.report.terminal import printable
 from sgieval.study.agreement import Rate, Statistic
-from sgieval.study.calibration import Calibration, GradedRow, calibrate
+from sgieval.study.calibration import NEEDS_JUDGE, Calibration, GradedRow, calibrate
 from sgieval.study.counterfactuals import CounterfactualPipeline
 from sgieval.study.labelled import Labelled, read_labelled
 from sgieval.study.probes import PROBES, altered
@@ -63,7 +63,7 @@ def calibrate_file(
         say(f"{plural(unusable, 'further row')} cannot be used. The first is {unusable_rows[0]}", "red")
     for note in result.notes:
         say(f"Note: {note}", "yellow")
-    if "need a judge" in result.left_out:
+    if NEEDS_JUDGE in result.left_out:
         say("A judge model would decide more rows: set SGIEVAL_JUDGES.")
     say(f"{plural(result.usage.model_calls, 'judge call')}, ${result.usage.cost_usd:.4f}.")
     if output:

@@ -72,9 +72,10 @@ def grade(
         else:
             pipeline = Pipeline(load_settings(max_cost=max_cost))
             columns = columns_for(pipeline.catalog)
+            starter = LocalStarter(pipeline, reads_ahead=all(source.size is not None for source in sources))
             code = (
                 estimate_files(Estimator(pipeline), sources, columns)
                 if dry_run
-                else grade_files(LocalStarter(pipeline), sources, columns, destination)
+                else grade_files(starter, sources, columns, destination)
             )
     raise typer.Exit(code)

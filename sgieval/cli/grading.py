@@ -1,5 +1,6 @@
 """`sgieval grade`: what it shows while it runs, and after."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -20,9 +21,12 @@ from sgieval.report.terminal import problems, render
 from sgieval.wording import plural
 
 _IDS_SHOWN = 50
+_OBJECTS_PER_COLLECTION = 50_000
+"""At Python's default of 700, a fifth of a judged run goes on searching live objects for garbage."""
 
 
 def grade_files(starter: Starter, sources: Sequence[Source], columns: Columns, path: Path | None) -> int:
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
     inputs = [*sources, *(columns.references.sources if columns.references else ())]
     try:
         with open_output(path, inputs) if path else nullcontext(Output(sys.stdout.buffer)) as output:

@@ -1,1 +1,1 @@
-"""The Grader, and the graph of judges behind it."""
+"""The pipeline that grades, and the graph of judges behind it."""

@@ -13,6 +13,7 @@ from dataclasses import dataclass, replace
 from typing import Annotated, Any, NotRequired, TypedDict
 
 from langgraph.graph import END, START, StateGraph
+from langgraph.types import Command
 
 from sgieval.errors import Outage
 from sgieval.judge.conversation import Exchange, Request
@@ -36,6 +37,8 @@ _OPEN_SHARE = 0.75
 _TOKENS_PER_STEP = 3000
 """What a call and a full part of its result add to the prompt."""
 _MAX_LISTED_FILES = 200
+_BRIEF_CHARS = 5000
+"""Searched in less time than it takes to hand them to a thread."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,7 +79,6 @@ class _State(TypedDict):
     failure: NotRequired[Failure]
     verdict: NotRequired[Verdict]
     evidence: NotRequired[Sequence[Evidence]]
-    settled: NotRequired[bool]
 
 
 async def deliberate(question: Question, juror: Juror, docket: Docket) -> Ballot:
@@ -148,7 +150,7 @@ async def _sit(sitting: _Sitting, request: Request) -> dict[str, Any]:
     return state
 
 
-async def _ask(state: _State) -> dict[str, object]:
+async def _ask(state: _State) -> Command[str]:
     sitting, request = state["sitting"], state["request"]
     allowance = sitting.docket.allowance
     spent = _spent(state, allowance) if request.takes_calls else None
@@ -157,10 +159,11 @@ async def _ask(state: _State) -> dict[str, object]:
         async with sitting.clock.running():
             turn = await sitting.juror.take_turn(request, sitting.docket.account, allowance, spent)
     except (Outage, TimeoutError) as error:
-        return {"failure": sitting.failure(error, request)}
+        return Command(update={"failure": sitting.failure(error, request)})
     if turn.was_forced:
         sitting.docket.bench.flags.add("budget_reached")
-    return {"request": request, "turn": turn, "tokens": turn.tokens}
+    update = {"request": request, "turn": turn, "tokens": turn.tokens}
+    return Command(update=update, goto="tools" if turn.calls else "check_evidence")
 
 
 def _spent(state: _State, allowance: Allowance) -> str | None:
@@ -181,7 +184,7 @@ def _steps(request: Request) -> int:
     return sum(len(exchange.calls) for exchange in request.exchanges)
 
 
-async def _use_tools(state: _State) -> dict[str, object]:
+async def _use_tools(state: _State) -> Command[str]:
     sitting, request, turn = state["sitting"], state["request"], state["turn"]
     room = sitting.docket.allowance.steps - _steps(request)
     calls, results = turn.calls[:room], []
@@ -192,10 +195,8 @@ async def _use_tools(state: _State) -> dict[str, object]:
                 results.append(await sitting.desk.call(call.name, call.arguments))
         except (Outage, TimeoutError) as error:
             failure = sitting.failure(error, request)
-            return {
-                "failure": failure,
-                "trace": [*trace, sitting.step(call.name, call.arguments, failure.message)],
-            }
+            trace.append(sitting.step(call.name, call.arguments, failure.message))
+            return Command(update={"failure": failure, "trace": trace})
         trace.append(sitting.step(call.name, call.arguments, results[-1].text))
     trace += [
         sitting.step(call.name, call.arguments, "Not run: no steps were left.") for call in turn.calls[room:]
@@ -207,45 +208,39 @@ async def _use_tools(state: _State) -> dict[str, object]:
         pictures=[Image("image/png", result.picture) for result in results if result.picture],
         native=turn.native,
     )
-    return {
+    update = {
         "request": replace(request, exchanges=[*request.exchanges, exchange]),
         "trace": trace,
         "found": [Source(result.source, result.text) for result in results if result.source],
     }
+    return Command(update=update, goto="ask")
 
 
-async def _check_evidence(state: _State) -> dict[str, object]:
+async def _check_evidence(state: _State) -> Command[str]:
     sitting, request, turn = state["sitting"], state["request"], state["turn"]
     if sitting.question is None:
-        return {"settled": True}
+        return Command()
     quotes = turn.value.quotes
     sources = [*sitting.question.sources, *reversed(state["found"])]
-    evidence = await asyncio.to_thread(check_quotes, quotes, sources) if quotes else []
+    is_brief = sum(len(source.text) for source in sources) * bool(quotes) < _BRIEF_CHARS
+    evidence = (
+        check_quotes(quotes, sources) if is_brief else await asyncio.to_thread(check_quotes, quotes, sources)
+    )
     missing = {number: item.quote for number, item in enumerate(evidence, 1) if not item.verified}
     checked = {"verdict": turn.value, "evidence": evidence}
     if not missing or "verdict" in state:
-        return {**checked, "settled": True}
+        return Command(update=checked)
     # They are named by number, since their words could be the response's, and this is an instruction.
     complaint = prompt(__package__, "misquoted").format(numbers=" and ".join(map(str, missing)))
     step = sitting.step("check_evidence", {"quotes": [*missing.values()]}, "Not found, and sent back.")
     request = replace(request, closed=True, corrections=[(turn.text, complaint)])
-    return {**checked, "request": request, "trace": [step]}
+    return Command(update={**checked, "request": request, "trace": [step]}, goto="ask")
 
 
-async def _after_asking(state: _State) -> str:
-    return END if "failure" in state else "tools" if state["turn"].calls else "check_evidence"
-
-
-async def _ask_again(state: _State) -> str:
-    return END if "failure" in state or "settled" in state else "ask"
-
-
+# Each node names the next, since a conditional edge costs as much as a node does.
 _builder = StateGraph(_State)
-_builder.add_node("ask", _ask)
-_builder.add_node("tools", _use_tools)
-_builder.add_node("check_evidence", _check_evidence)
+_builder.add_node("ask", _ask, destinations=("tools", "check_evidence", END))
+_builder.add_node("tools", _use_tools, destinations=("ask", END))
+_builder.add_node("check_evidence", _check_evidence, destinations=("ask", END))
 _builder.add_edge(START, "ask")
-_builder.add_conditional_edges("ask", _after_asking, ["tools", "check_evidence", END])
-_builder.add_conditional_edges("tools", _ask_again, ["ask", END])
-_builder.add_conditional_edges("check_evidence", _ask_again, ["ask", END])
 _GRAPH = _builder.compile()

@@ -65,4 +65,6 @@ def diagnose(error: Exception, redact: Callable[[str], str]) -> Fault:
         return Fault("judge_context", "give_up", f"cannot take a prompt this long. It said: {said}")
     if status in (400, 415, 422, 501):
         return Fault("judge_rejected", "adapt", f"rejected the request. It said: {said}")
+    if isinstance(error, NotImplementedError):
+        return Fault("judge_rejected", "give_up", f"has a LangChain client that lacks a feature: {said}")
     return Fault("judge_unavailable", "wait", f"did not answer: {said}", wait)

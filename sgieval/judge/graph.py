@@ -1,20 +1,20 @@
 """The judge graph, which a submission enters when its measurement leaves something undecided.
 
-START -> judge -> tally -> combine -> END
-                    |         ^
-                    +-> panel +      one branch per contested criterion, if the panel is on
+START -> judge -> tally -> END
+                    |       ^
+                    +-> panel      one branch per contested criterion, if the panel is on
 
 `judge` has one branch per criterion, juror and order. Each is the graph in `deliberation`.
 """
 
 import operator
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, TypedDict
 
 from langgraph.graph import END, START, StateGraph
-from langgraph.types import Send
+from langgraph.types import Command, Send
 
 from sgieval.endpoints import Endpoint
 from sgieval.errors import Outage
@@ -61,19 +61,18 @@ class JudgeGraph:
 
         graph = StateGraph(Hearing)
         graph.add_node("judge", _judge, input_schema=_Branch)
-        graph.add_node("tally", _tally)
+        graph.add_node("tally", _tally, destinations=("panel", END))
         graph.add_node("panel", self._panel, input_schema=_Dispute)
-        graph.add_node("combine", _combine)
         graph.add_conditional_edges(START, self._branches, ["judge"])
         graph.add_edge("judge", "tally")
-        graph.add_conditional_edges("tally", _disputes, ["panel", "combine"])
-        graph.add_edge("panel", "combine")
-        graph.add_edge("combine", END)
+        graph.add_edge("panel", END)
         self._graph = graph.compile()
 
     @property
     def halted(self) -> Outage | None:
-        return self._budget.refusal or next(filter(None, (juror.halted for juror in self.jurors)), None)
+        return self._budget.refusal or next(
+            filter(None, (juror.breaker.halted for juror in self.jurors)), None
+        )
 
     def under_test(self, endpoint: Endpoint) -> Juror:
         """A model that shares the jury's limits on calls and cost."""
@@ -81,14 +80,14 @@ class JudgeGraph:
 
     def lift_halts(self, older_than: float) -> None:
         for juror in self.jurors:
-            juror.lift_halt(older_than)
+            juror.breaker.lift(older_than)
 
     async def hear(self, docket: Docket) -> tuple[dict[str, Ruling], list[str], list[TraceStep]]:
         """The ruling on each inquiry, the flags that they raise, and the trace."""
         hearing = await self._graph.ainvoke(
             Hearing(docket=docket, ballots=[], rulings={}, flags=[], trace=[])
         )
-        return hearing["rulings"], hearing["flags"], hearing["trace"]
+        return hearing["rulings"], hearing["flags"] + _flags_of(hearing["rulings"]), hearing["trace"]
 
     async def _branches(self, state: Hearing) -> list[Send]:
         docket = state["docket"]
@@ -113,32 +112,22 @@ async def _judge(state: _Branch) -> dict[str, object]:
     return {"ballots": [ballot], "trace": ballot.trace}
 
 
-async def _tally(state: Hearing) -> dict[str, object]:
-    ballots, rulings, flags = _by_criterion(state), {}, []
-    for inquiry in state["docket"].inquiries:
-        rulings[inquiry.criterion], raised = tally(inquiry, ballots[inquiry.criterion])
-        flags += raised
-    return {"rulings": rulings, "flags": flags}
-
-
-async def _disputes(state: Hearing) -> list[Send] | str:
-    docket, rulings, ballots = state["docket"], state["rulings"], _by_criterion(state)
-    return [
-        Send("panel", _Dispute(docket, inquiry, rulings[inquiry.criterion], ballots[inquiry.criterion]))
-        for inquiry in docket.inquiries
-        if docket.panel and rulings[inquiry.criterion].criterion.contested
-    ] or "combine"
-
-
-async def _combine(state: Hearing) -> dict[str, object]:
-    criteria = [ruling.criterion for ruling in state["rulings"].values()]
-    unverified = any(not item.verified for criterion in criteria for item in criterion.evidence)
-    contested = any(criterion.contested for criterion in criteria)
-    return {"flags": ["unverified_evidence"] * unverified + ["contested"] * contested}
-
-
-def _by_criterion(state: Hearing) -> dict[str, list[Ballot]]:
-    ballots = defaultdict(list)
+async def _tally(state: Hearing) -> Command[str]:
+    docket, ballots = state["docket"], defaultdict(list)
     for ballot in state["ballots"]:
         ballots[ballot.criterion].append(ballot)
-    return ballots
+    rulings, flags, disputes = {}, [], []
+    for inquiry in docket.inquiries:
+        ruling, raised = tally(inquiry, ballots[inquiry.criterion])
+        rulings[inquiry.criterion] = ruling
+        flags += raised
+        if docket.panel and ruling.criterion.contested:
+            disputes.append(Send("panel", _Dispute(docket, inquiry, ruling, ballots[inquiry.criterion])))
+    return Command(update={"rulings": rulings, "flags": flags}, goto=disputes)
+
+
+def _flags_of(rulings: Mapping[str, Ruling]) -> list[str]:
+    criteria = [ruling.criterion for ruling in rulings.values()]
+    unverified = any(not item.verified for criterion in criteria for item in criterion.evidence)
+    contested = any(criterion.contested for criterion in criteria)
+    return ["unverified_evidence"] * unverified + ["contested"] * contested

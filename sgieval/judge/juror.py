@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import time
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal
@@ -27,6 +26,7 @@ from sgieval.judge.spending import Account, Budget, cost_of
 from sgieval.judge.verdicts import Unreadable
 from sgieval.schemas import Usage
 from sgieval.tools import clock
+from sgieval.tools.breaker import Breaker
 from sgieval.tools.pace import Pace
 from sgieval.tools.slots import Slots
 from sgieval.tools.toolbox import Toolbox
@@ -34,10 +34,7 @@ from sgieval.tools.toolbox import Toolbox
 MAX_ASKS = 3
 TOKEN_GROWTH = 4
 """A reply that is cut off is asked for again with this many times the tokens."""
-HALT_SECONDS = 60
-"""How long a halted judge is left alone. A service then recovers by itself once the cause is mended."""
 FAILURES_TO_HALT = 5
-"""Calls in a row that use up their retries before the judge counts as down."""
 
 _BACKOFF = wait_exponential_jitter(multiplier=0.5, max=30, jitter=0.5)
 
@@ -75,17 +72,10 @@ class Juror:
         self.name, self._role, settings = endpoint.name, role, tools.settings
         self._endpoint, self._settings = endpoint, settings
         self._memo, self._slots, self._budget = tools.memo, slots, budget
-        self._pace = Pace(tools.paces, endpoint.identity[:3], self._refuse_if_halted)
+        self.breaker = Breaker(FAILURES_TO_HALT)
+        self._pace = Pace(tools.paces, endpoint.identity[:3], self.breaker.check)
         self._model = ChatModel(endpoint, settings.judge_timeout, role)
         self._dialect = Dialect()
-        self._failures = 0
-        self._halt: tuple[float, Fault] | None = None
-
-    @property
-    def halted(self) -> Outage | None:
-        """Why this judge is not being called, if it is not."""
-        halt = self._halt
-        return self._outage(halt[1]) if halt and time.monotonic() < halt[0] else None
 
     @property
     def title(self) -> str:
@@ -93,10 +83,6 @@ class Juror:
 
     def coded(self, code: str) -> str:
         return code.replace("judge", self._role)
-
-    def lift_halt(self, older_than: float) -> None:
-        if self._halt and time.monotonic() - (self._halt[0] - HALT_SECONDS) >= older_than:
-            self._halt = None
 
     async def take_turn(
         self, request: Request, account: Account, allowance: Allowance, spent: str | None
@@ -215,12 +201,12 @@ class Juror:
                     fault.message, self._endpoint.provider, request
                 )
                 if not simpler:
-                    self._count_failure(fault)
-                    raise self._outage(fault) from None
+                    raise self._given_up(fault) from None
                 dialect = simpler
             else:
                 # Only a change that helped is kept, so that one bad request does not alter the rest.
-                self._dialect, self._failures = dialect, 0
+                self._dialect = dialect
+                self.breaker.succeeded()
                 return reply, dialect
 
     async def _call_once(self, request: Request, dialect: Dialect) -> Reply:
@@ -235,20 +221,14 @@ class Juror:
             await self._pace.hold(fault.wait)
         raise _Faulted(fault)
 
-    def _refuse_if_halted(self) -> None:
-        if halted := self.halted:
-            raise halted
-
-    def _count_failure(self, fault: Fault) -> None:
-        self._failures += fault.remedy == "wait"
-        if fault.remedy == "halt" or (fault.remedy == "wait" and self._failures >= FAILURES_TO_HALT):
-            self._halt = time.monotonic() + HALT_SECONDS, fault
-
-    def _outage(self, fault: Fault) -> Outage:
-        message = f"{self.title} {fault.message}"
-        return Outage(
-            self.coded(fault.code), message, retryable=fault.remedy == "wait" or fault.code == "judge_quota"
-        )
+    def _given_up(self, fault: Fault) -> Outage:
+        retryable = fault.remedy == "wait" or fault.code == "judge_quota"
+        outage = Outage(self.coded(fault.code), f"{self.title} {fault.message}", retryable=retryable)
+        if fault.remedy == "halt":
+            self.breaker.halt(outage)
+        elif fault.remedy == "wait":
+            self.breaker.failed(outage)
+        return outage
 
     def _cost(self, input_tokens: int, output_tokens: int) -> float | None:
         return cost_of(self._endpoint, self._settings.prices, input_tokens, output_tokens)

@@ -30,6 +30,13 @@ class Ballot:
     """What its tools returned."""
 
 
+@dataclass(frozen=True, kw_only=True)
+class JuryRuling(Ruling):
+    """It keeps the ballots, also once a panel has overruled them."""
+
+    ballots: Sequence[Ballot]
+
+
 def tally(inquiry: Inquiry, ballots: Sequence[Ballot]) -> tuple[Ruling, list[str]]:
     """The ruling, and its flags. A juror that failed is no vote against, but most jurors must have voted."""
     by_juror: dict[str, list[Ballot]] = defaultdict(list)
@@ -49,7 +56,9 @@ def tally(inquiry: Inquiry, ballots: Sequence[Ballot]) -> tuple[Ruling, list[str
     )
     flags = ["incomplete"] * bool(failures) + ["order_flip"] * any(map(_flips, by_juror.values()))
     if len(verdicts) <= len(failures):
-        return Ruling(criterion=criterion.model_copy(update={"error": failures[0]})), flags
+        return JuryRuling(
+            criterion=criterion.model_copy(update={"error": failures[0]}), ballots=ballots
+        ), flags
     score, marks = _decide(inquiry.scale, verdicts)
     decided = {
         "score": score,
@@ -57,9 +66,8 @@ def tally(inquiry: Inquiry, ballots: Sequence[Ballot]) -> tuple[Ruling, list[str
         "agreement": _agreement(inquiry.scale, verdicts),
         "contested": _is_contested(inquiry.scale, verdicts),
     }
-    return Ruling(
-        criterion=criterion.model_copy(update=decided), marks=marks, links=_links(verdicts, marks)
-    ), flags
+    criterion = criterion.model_copy(update=decided)
+    return JuryRuling(criterion=criterion, marks=marks, links=_links(verdicts, marks), ballots=ballots), flags
 
 
 def over_orders(ballots: Sequence[Ballot]) -> Verdict | Failure:

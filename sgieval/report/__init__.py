@@ -1,1 +1,1 @@
-"""Summaries and their statistics."""
+"""Summaries, their statistics, and the report."""

@@ -188,8 +188,7 @@ def _standing(entries: Sequence[Entry], differences: Sequence[Difference]) -> st
         )
         verdict = "within" if lead.within_noise else "more than"
         text += f"{lead.second or 'the unnamed model'}, which is {verdict} noise."
-    marks = "".join(entry.score.mark for entry in entries)
-    text += " Some scores lack the judge's share." * ("†" in marks)
+    text += " Some scores lack the judge's share." * any(entry.score.rule_only for entry in entries)
     if any(entry.score.scored < entry.score.rows for entry in entries):
         text += " Some rows have no score, so the means may be off" + ", and the order too" * bool(rest) + "."
     return text

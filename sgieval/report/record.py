@@ -6,23 +6,18 @@ from typing import get_args
 from pydantic import BaseModel, Field
 
 from sgieval.report.leaderboard import Board, boards
+from sgieval.report.scores import Mean
 from sgieval.report.summary import Summary
 from sgieval.rubrics.figures import Figure
 from sgieval.schemas import Status, Usage
 
 
-class Group(BaseModel):
+class Group(Mean):
     """The rows of one rubric and model."""
 
     rubric: str
     model: str
     statuses: dict[str, int]
-    scored: int = Field(description="The rows that have a score.")
-    mean: float | None = Field(description="Of those rows.")
-    interval: tuple[float, float] | None = Field(description="The mean's 95% interval.")
-    bounds: tuple[float, float] = Field(
-        description="The mean of all rows, if the rest had 0 and if they had 1."
-    )
     pass_at_k: dict[str, float]
     official: dict[str, float | None] = Field(description="The plain mean of each official metric.")
     flags: dict[str, int]

@@ -18,14 +18,17 @@ def span(interval: tuple[float, float] | None) -> str:
     return " to ".join(map(points, interval)) if interval else "–"
 
 
-class Estimate(BaseModel):
+class Mean(BaseModel):
     mean: float | None = Field(description="Of the rows that have a score, from 0 to 1.")
     interval: tuple[float, float] | None = Field(description="The mean's 95% interval.")
     bounds: tuple[float, float] = Field(
         description="The mean of all rows, if the rest had 0 and if they had 1."
     )
+    scored: int = Field(description="The rows that have a score.")
+
+
+class Estimate(Mean):
     rows: int
-    scored: int
     judged: int = Field(description="Of the scored rows, those in which a judge had a say.")
     partial: int
     errors: int
@@ -58,7 +61,7 @@ class Estimate(BaseModel):
                 f"Their mean is {points(self.rule_only_mean)}, and that of the others "
                 f"{points(self.complete_mean)}."
             )
-        if "‡" in self.mark:
+        if 0 < self.scored < self.rows:
             said.append(
                 f"Only {self.scored:,} of {self.rows:,} rows have a score, and they may be no fair sample. "
                 f"The mean of all is {span(self.bounds)}."

@@ -1,12 +1,17 @@
 """Figures of a whole set of grades, which a rubric computes for the summary."""
 
+import json
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from statistics import fmean
 from typing import Any, Self
 
 from sgieval.schemas import Grade
+
+_shared = lru_cache(maxsize=4096)(json.loads)
+"""The rows of a set repeat a few mappings, and one copy of each saves most of its memory."""
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -24,9 +29,9 @@ class Outcome:
         return cls(
             id=grade.id,
             score=grade.score,
-            metrics=grade.metrics,
-            official=grade.official,
-            metadata=grade.metadata,
+            metrics=_shared(json.dumps(grade.metrics)),
+            official=_shared(json.dumps(grade.official)),
+            metadata=_shared(json.dumps(grade.metadata)),
         )
 
 

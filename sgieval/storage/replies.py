@@ -26,7 +26,7 @@ class ReplyCache(Protocol):
 
 def open_cache(settings: Settings) -> ReplyCache:
     if settings.redis_url:
-        return RedisReplies(settings.redis_url.get_secret_value(), settings.redis_cache_days * 86400)
+        return RedisReplies(settings.redis_url.get_secret_value(), settings.keep_days * 86400)
     return SqliteReplies(settings.home)
 
 

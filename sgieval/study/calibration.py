@@ -15,6 +15,8 @@ from sgieval.study.counterfactuals import Counterfactuals, votes_by_juror
 from sgieval.study.labelled import Labelled
 from sgieval.wording import shorten
 
+NEEDS_JUDGE = "need a judge"
+
 _WORST = 10
 _PASS_MARK = 0.5
 """For a rubric with no verdict of its own. A score at the mark is a tie."""
@@ -144,7 +146,7 @@ def _decider(grade: Grade) -> str:
 
 
 def _cause(grade: Grade) -> str:
-    return "need a judge" if grade.status == "partial" else grade.status
+    return NEEDS_JUDGE if grade.status == "partial" else grade.status
 
 
 def _flips(trials: Sequence[GradedRow]) -> dict[str, Rate]:

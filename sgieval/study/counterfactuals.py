@@ -1,10 +1,10 @@
 """A pipeline that also says what each juror alone, and the jury without its panel, would have given."""
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from statistics import fmean
+from collections import Counter, defaultdict
+from collections.abc import Container, Mapping, Sequence
+from dataclasses import dataclass, field
 
+from sgieval.judge.jury import JuryRuling, tally
 from sgieval.judge.pipeline import Measured, Pipeline
 from sgieval.rubrics.rubric import Assessment, Measurement, Ruling
 from sgieval.schemas import Criterion, Grade, TraceStep
@@ -41,23 +41,24 @@ class CounterfactualPipeline(Pipeline):
 
 
 def _recombined(measurement: Measurement, rulings: Mapping[str, Ruling]) -> Counterfactuals:
-    counting = {name: ruling.criterion for name, ruling in rulings.items() if ruling.criterion.counts}
+    heard = [
+        (inquiry, ruling)
+        for inquiry in measurement.inquiries
+        if inquiry.counts and isinstance(ruling := rulings[inquiry.criterion], JuryRuling)
+    ]
 
-    def with_scores(scores: Mapping[str, float]) -> Assessment:
-        changed = {
-            name: replace(rulings[name], criterion=counting[name].model_copy(update={"score": score}))
-            for name, score in scores.items()
+    def decided_by(judges: Container[str]) -> Assessment:
+        again = {
+            inquiry.criterion: tally(inquiry, [each for each in ruling.ballots if each.judge in judges])[0]
+            for inquiry, ruling in heard
         }
-        return measurement.combine({**rulings, **changed})
+        return measurement.combine({**rulings, **again})
 
-    votes: dict[str, dict[str, float]] = defaultdict(dict)
-    for name, criterion in counting.items():
-        for judge, scores in votes_by_juror(criterion).items():
-            votes[judge][name] = fmean(scores)
-    before = {name: each.before_panel for name, each in counting.items() if each.before_panel is not None}
+    voted = Counter(judge for _, ruling in heard for judge in votes_by_juror(ruling.criterion))
+    has_sat = any(ruling.criterion.decided_by == "panel" for _, ruling in heard)
     return Counterfactuals(
-        by_juror={judge: with_scores(own) for judge, own in votes.items() if len(own) == len(counting)},
-        before_panel=with_scores(before) if before else None,
+        by_juror={judge: decided_by([judge]) for judge, count in voted.items() if count == len(heard)},
+        before_panel=decided_by(voted) if has_sat else None,
     )
 
 

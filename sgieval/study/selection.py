@@ -70,10 +70,13 @@ def select(order: Order, questions: Collection[Question], staff: Staff) -> Selec
     notes: list[str] = []
     read = Filters(topic=order.request)
     if order.request and not all(flagged):
-        read = (_by_judge if staff.has_judge else _by_words)(order.request, tasks, disciplines, staff)
-        notes += ["With no judge, the request was only searched for the names of tasks and disciplines."] * (
-            not staff.has_judge
-        )
+        if staff.has_judge:
+            read = _by_judge(order.request, tasks, disciplines, staff)
+        else:
+            read = _by_words(order.request, tasks, disciplines)
+            notes.append(
+                "With no judge, the request was only searched for the names of tasks and disciplines."
+            )
     filters = Filters(
         tasks=flagged[0] or read.tasks,
         disciplines=flagged[1] or read.disciplines,
@@ -160,7 +163,7 @@ def _by_judge(request: str, tasks: Sequence[str], disciplines: Sequence[str], st
     return staff.ask_judge("filters", exhibits, schema, read)
 
 
-def _by_words(request: str, tasks: Sequence[str], disciplines: Sequence[str], _: Staff) -> Filters:
+def _by_words(request: str, tasks: Sequence[str], disciplines: Sequence[str]) -> Filters:
     def says(pattern: str) -> bool:
         return bool(re.search(rf"(?i)\b(?:{pattern})s?\b", request.replace("_", " ")))
 

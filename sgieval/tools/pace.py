@@ -50,5 +50,5 @@ def retry_after(headers: Mapping[str, str]) -> float | None:
         return float(header)
     try:
         return max(0, parsedate_to_datetime(header).timestamp() - time.time())
-    except ValueError:
+    except (ValueError, OverflowError):
         return None

@@ -1,4 +1,5 @@
 import json
+import sys
 from pathlib import Path
 
 import pyarrow
@@ -181,3 +182,16 @@ def test_an_attachment_is_found_relative_to_its_file(grade_file, judge):
     assert outcomes(run) == [1, 2]
     assert "data:image/png" in str(judge.requests)
     assert "figures/b.png" in run.stderr
+
+
+@pytest.mark.parametrize("remark", ["// A remark on the next row.\n", "# Another.\n", "```\n```json\n"])
+def test_a_remark_is_skipped_wherever_a_read_ends(grade_file, monkeypatch, remark):
+    monkeypatch.setattr("sgieval.batch.json_rows._CHUNK", 1)
+    rows = "".join(f"{json.dumps(ruled(number))},\n{' ' * number}{remark}" for number in range(150))
+    assert outcomes(grade_file(f"[\n{rows}]", name="a.json")) == [1] * 150
+
+
+def test_parquet_without_its_extra_names_the_extra(grade_file, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pyarrow", None)
+    run = grade_file(b"PAR1", name="a.parquet")
+    assert (run.code, "pip install 'sgieval[parquet]'" in run.stderr) == (2, True)

@@ -114,3 +114,22 @@ def test_it_grades_inside_a_node_of_the_callers_own_graph(judge):
     with SqliteSaver.from_conn_string(":memory:") as saver:
         graph = builder.add_edge(START, "grade").compile(checkpointer=saver)
         assert graph.invoke(judged(), {"configurable": {"thread_id": "1"}}) == {"score": 1}
+
+
+def test_one_submission_is_not_taken_for_a_list_of_them():
+    with pytest.raises(TypeError, match="use grade"):
+        Grader().grade_many(ruled())
+
+
+@pytest.mark.parametrize(
+    "variables",
+    [
+        {"SGIEVAL_JUDGES": "openai:m@http://[::1/v1"},
+        {"SGIEVAL_JUDGES": "openai:m", "OPENAI_BASE_URL": "http://["},
+    ],
+)
+def test_a_url_that_cannot_be_read_is_a_wrong_setting(monkeypatch, variables):
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value)
+    with pytest.raises(ValueError, match="SGIEVAL_JUDGES: the URL of openai:m"):
+        Grader()

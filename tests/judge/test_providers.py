@@ -93,7 +93,7 @@ def test_a_fault_that_waiting_cannot_mend_stops_the_calls(judge, monkeypatch, pr
 
 
 def test_a_halted_judge_is_tried_again_later(judge, monkeypatch):
-    monkeypatch.setattr("sgieval.judge.juror.HALT_SECONDS", 0)
+    monkeypatch.setattr("sgieval.tools.breaker.HALT_SECONDS", 0)
     judge.replies(Refuse(401), verdict(met=True))
     grader = Grader()
     assert [grader.grade(judged()).status for _ in range(2)] == ["error", "graded"]

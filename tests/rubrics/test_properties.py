@@ -1,13 +1,20 @@
+from itertools import starmap
+
 from hypothesis import given
 from hypothesis import strategies as st
 
 from sgieval import Grader
-from tests.samples import reasoned
+from sgieval.rubrics.wet_experiment.arguments import read_arguments
+from tests import fuzzing
 
 PIECES = [
     *"0 1 25 1,000 3.5 1e9 10^ - + * / ^ ( ) [ ] { } , ; : = . % ° ± ! $ ** _ \" ' # x e pi A B".split(),
     *"m kg °C s^-1 mol or and not million sqrt sin \\frac \\sqrt \\boxed{ \\text{ \\ ² ½ ٣ ① µ".split(),
     *["<answer>", "</answer>", "<think>", "</think>", "Final answer:", "Wait", "= <Mix>(", " ", " ", "\n"],
+]
+IDEA_PIECES = [
+    *'{ } [ ] , : " 1 2 -> 1-2 "Idea": "Steps": "Order": "from": "to": ```json ## Steps Order Idea'.split(),
+    *["\n", "\n1. ", "\n2. ", "\n- ", "Load the data", " then "],
 ]
 texts = st.lists(st.sampled_from(PIECES), max_size=14).map("".join) | st.text(max_size=30)
 values = st.recursive(
@@ -20,23 +27,104 @@ values = st.recursive(
     ),
     max_leaves=6,
 )
-RUBRICS = ["answer", "deep_research", "experimental_reasoning", "wet_experiment"]
+RUBRICS = "answer deep_research experimental_reasoning wet_experiment hle data_analysis plan_choice".split()
 
 
-@given(texts.filter(str.strip), texts)
-def test_any_response_gets_a_grade(reference, response):
-    for row in (
-        {"rubric": "answer", "reference": reference, "response": response},
-        {"rubric": "deep_research", "reference": reference, "response": response},
-        {"rubric": "wet_experiment", "reference": "a = <Mix>(x=1)", "response": f"a = <Mix>(x={response})"},
-        reasoned(response),
-    ):
-        assert Grader().grade(row).status in ("graded", "partial")
+@given(texts, texts)
+def test_any_answer_gets_a_grade_and_a_reference_is_right_against_itself(reference, response):
+    fuzzing.answer(reference, response)
 
 
-@given(texts.filter(lambda text: text.strip() and "think>" not in text))
-def test_a_reference_is_right_against_itself(reference):
-    assert Grader().grade({"rubric": "answer", "reference": reference, "response": reference}).score == 1
+@given(texts, texts, texts)
+def test_any_protocol_gets_a_grade_and_a_reference_is_right_against_itself(one, other, response):
+    fuzzing.protocol(f"a = <Mix>(x={one})\nb = <Mix>(y=a, z={other})", f"a = <Mix>(x={response})")
+
+
+@given(st.lists(st.sampled_from(IDEA_PIECES) | texts, max_size=25).map("".join))
+def test_any_idea_is_read_and_its_order_joins_only_its_steps(text):
+    fuzzing.idea(text, "Idea: Fit it.\nSteps:\n1. Load\n2. Fit\nOrder: " + text)
+
+
+@given(
+    st.lists(
+        st.sampled_from([*'a k1 _ = = , " " ) ( 5 µ # // : ; \\ \''.split(), " ", "\n", 'x="a, b"', "y=z"])
+    )
+)
+def test_the_quick_reading_of_arguments_is_the_general_one(pieces):
+    text = "".join(pieces) + ")"
+    assert read_arguments(text) == read_arguments("\t" + text)  # A tab is not usual, and changes nothing.
+
+
+@st.composite
+def protocols(draw):
+    """Steps, each an action with arguments that are a text or the place of an earlier step."""
+    steps = []
+    for place in range(draw(st.integers(1, 8))):
+        value = (
+            st.sampled_from(["5 mL", "10 min", "37 °C", "0.1 M NaCl"]) | st.integers(0, place - 1)
+            if place
+            else st.just("5 mL")
+        )
+        arguments = st.dictionaries(st.sampled_from(["sample", "buffer", "time"]), value, min_size=1)
+        steps.append((draw(st.sampled_from(["Mix", "Spin down", "Heat"])), draw(arguments)))
+    return steps
+
+
+def written(steps, names, *, before="\n    ", between=",\n    ", equals="=", quote='"', bullet=""):
+    def argument(key, value):
+        return key + equals + (names[value] if isinstance(value, int) else quote + value + quote)
+
+    return "\n".join(
+        f"{bullet}{name} = <{action}>({before}{between.join(starmap(argument, arguments.items()))}{before})"
+        for name, (action, arguments) in zip(names, steps, strict=False)
+    )
+
+
+NAMES = [f"s{number}" for number in range(8)]
+layouts = st.fixed_dictionaries(
+    {
+        "before": st.sampled_from(["", " ", "\r\n\t"]),
+        "between": st.sampled_from([",", ", ", "\n", ",\r\n  "]),
+        "equals": st.sampled_from(["=", " = ", ": "]),
+        "quote": st.sampled_from(['"', "'"]),
+        "bullet": st.sampled_from(["", "- ", "1. "]),
+    }
+)
+
+
+@given(protocols(), protocols(), st.permutations([*NAMES, "Pellet", "x_2", "échantillon"]), layouts)
+def test_renaming_and_reformatting_a_protocol_change_nothing(reference, other, names, layout):
+    def result(response):
+        row = {"rubric": "wet_experiment", "reference": written(reference, NAMES), "response": response}
+        grade = Grader().grade(row)
+        return grade.score, grade.metrics
+
+    assert result(written(reference, names, **layout))[0] == 1
+    assert result(written(other, names, **layout)) == result(written(other, NAMES))
+
+
+DRESSES = [
+    "The answer is {}.",
+    "Final answer: **{}**",
+    "So $\\boxed{{{}}}$",
+    "<answer>\r\n{}\r\n</answer>",
+    '{{"answer": "{}"}}',
+]
+quantities = st.builds(
+    "{}{}".format,
+    st.sampled_from(["5", "5000", "0.005", "-5", "5e3", "1/200"]),
+    st.sampled_from(["", " m", " km", " J/mol"]),
+)
+
+
+@given(quantities, quantities, st.sampled_from(DRESSES))
+def test_how_an_answer_is_set_apart_changes_nothing(reference, answer, dress):
+    rows = [
+        {"rubric": "answer", "reference": reference, "response": text}
+        for text in (answer, dress.format(answer))
+    ]
+    bare, dressed = map(Grader().grade, rows)
+    assert dressed.score == bare.score
 
 
 @given(

@@ -229,3 +229,26 @@ def test_a_flood_is_graded(grade, piece):
     result = grade(wet(f"{GROW[:-1]}, dna=" + piece * (300_000 // len(piece))))
     assert result.error is None
     assert result.score < 0.3
+
+
+@pytest.mark.parametrize(
+    ("reference", "given", "is_right"),
+    [
+        ("1.5-2 h", "90-120 min", True),
+        ("1.5 h to 2 h", "90–120 min", True),
+        ("between 0.5 and 1 mL", "between 500 and 1000 µL", True),
+        ("1-2 h", "1-120 min", False),
+        ("4 °C", "277 K", True),
+        ("0 °C", "273 K", True),
+        ("253 K", "-20 °C", True),
+        ("4 °C", "278 K", False),
+    ],
+)
+def test_ranges_and_temperatures_convert(grade, reference, given, is_right):
+    result = grade(wet(f'a = <Hold>(at="{given}")', f'a = <Hold>(at="{reference}")', ""))
+    assert (result.status, result.score == 1) == ("graded", is_right)
+
+
+def test_a_reference_may_name_an_argument_in_one_step_and_not_in_another(grade):
+    protocol = 'a = <Mix>("water")\nb = <Mix>(sample=a)'
+    assert grade(wet(protocol, protocol, "")).score == 1

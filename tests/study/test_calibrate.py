@@ -116,6 +116,19 @@ def test_a_jurors_own_verdict_follows_the_rubrics_required_criteria(calibrate, j
     assert (values(jurors["openai:strict"])[1], values(jurors["openai:kind"])[1]) == (1, 0)
 
 
+def test_a_jurors_own_marks_count_and_so_do_the_jurys_before_a_panel(calibrate, judge, monkeypatch):
+    def mark(request):
+        is_right = request["model"] == "kind" and "opinion_1" not in text_of(request)
+        return verdict(items=[{"item": "salt", "met": is_right}], level="1")
+
+    monkeypatch.setenv("SGIEVAL_JUDGES", "openai:strict,openai:kind")
+    judge.script = mark
+    row = {"rubric": "wet_experiment", "reference": 'a = <Add>(x="salt")', "response": 'a = <Add>(x="sugar")'}
+    result = calibrate([labelled(row, False)], "--param", "panel=true")
+    assert [values(result["by_juror"][f"openai:{name}"])[1] for name in ("strict", "kind")] == [1, 0]
+    assert result["panel"] == {"sat": 1, "repaired": 1, "broke": 0}
+
+
 def test_flips_with_the_order_are_counted_and_a_tie_is_half_right(calibrate, judge):
     def prefer(request):
         text = text_of(request)

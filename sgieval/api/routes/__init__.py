@@ -1,1 +1,1 @@
-"""The routes: single submissions, batches, and what an operator asks."""
+"""The routes: single submissions, batches, a trainer's rewards, and what an operator asks."""

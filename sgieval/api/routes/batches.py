@@ -21,12 +21,8 @@ from sgieval.errors import StoreDown
 from sgieval.report.forms import CONTENT_POLICY, Form
 from sgieval.storage.jobs import Job
 
-Exact = Annotated[
-    bool,
-    Query(
-        description="Read each row as `POST /grade` does, and not with the leeway that a file's columns get."
-    ),
-]
+Exact = Annotated[bool, Query(include_in_schema=False)]
+"""For our own client, whose rows have been read already, and must not get the leeway of a file's columns."""
 
 JSONL = "application/x-ndjson"
 
@@ -150,14 +146,9 @@ def batch_routes(service: Service, gate: Gate) -> APIRouter:
         await service.retry(job)
         return await afresh(job)
 
-    @router.post(
-        "/fingerprints",
-        dependencies=[Depends(gate)],
-        responses=refusals(401, 403, 408, 413, 422),
-        openapi_extra=_ROWS,
-    )
+    @router.post("/fingerprints", dependencies=[Depends(gate)], include_in_schema=False)
     async def fingerprints(request: Request, exact: Exact = False) -> list[str | None]:
-        """The fingerprint that each row's Grade would have here, to tell which stored Grades still hold."""
+        """For `sgieval grade --server`, which resumes by the fingerprints that its rows have here."""
         body = Body(request, limits.MAX_BATCH_BYTES)
         pieces = body.rows(
             limits.MAX_BATCH_ROWS, exact, lambda queued: service.pipeline.fingerprint(queued.row)

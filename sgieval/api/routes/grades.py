@@ -1,6 +1,5 @@
 """Single submissions."""
 
-import time
 from collections.abc import Sequence
 from typing import Annotated, Any
 
@@ -11,10 +10,11 @@ from sgieval.api.access import Gate
 from sgieval.api.bodies import Body
 from sgieval.api.replies import Malformed, Mistake, Pending, RubricInfo, refusals
 from sgieval.api.routes.parameters import IdempotencyKey, own_job
-from sgieval.api.service import Order, Service, one_row
+from sgieval.api.service import Order, Service
 from sgieval.limits import MAX_ROW_BYTES, MAX_WAIT_SECONDS
 from sgieval.rubrics.registry import is_built_in
 from sgieval.schemas import Grade, Submission
+from sgieval.storage.jobs import Job
 
 Wait = Annotated[float, Query(ge=0, le=MAX_WAIT_SECONDS, description="Seconds to wait for the Grade.")]
 
@@ -26,18 +26,11 @@ _PENDING: dict[int | str, dict[str, Any]] = {
 def grade_routes(service: Service, gate: Gate, rubrics: Sequence[RubricInfo]) -> APIRouter:
     router = APIRouter(tags=["Submissions"])
 
-    async def take(request: Request, owner: str, key: str | None) -> Response | str:
-        """The reply, or else the job. The submission is not held while that is waited for."""
-        started, body = time.perf_counter(), Body(request, MAX_ROW_BYTES)
-        row = await body.submission()
+    async def take(request: Request, owner: str, key: str | None) -> Grade | Job:
+        """The submission is not held while its job is waited for."""
+        body = Body(request, MAX_ROW_BYTES)
         order = Order(owner=owner, key=key, lane="single", digest=body.digest)
-        grade = await service.settle(row, body.size)
-        if grade is None:
-            return (await service.submit(order, one_row(row))).id
-        job = await service.record(order, row, grade, time.perf_counter() - started)
-        if grade.status == "invalid":
-            return malformed(grade)
-        return job.id if job else Response(grade.model_dump_json(), media_type="application/json")
+        return await service.take(order, await body.submission(), body.size)
 
     @router.post(
         "/grade",
@@ -56,12 +49,14 @@ def grade_routes(service: Service, gate: Gate, rubrics: Sequence[RubricInfo]) ->
         If a judge fails, the reply is still 200, with `status: "error"` and a null score.
         """
         taken = await take(request, await gate(request), idempotency_key or None)
-        if isinstance(taken, Response):
-            return taken
-        stored = await service.wait(taken, wait)
+        if isinstance(taken, Grade):
+            if taken.status == "invalid":
+                return malformed(taken)
+            return Response(taken.model_dump_json(), media_type="application/json")
+        stored = await service.wait(taken.id, wait)
         if stored and (result := Grade.model_validate_json(stored)).status == "invalid":
             return malformed(result)
-        return _reply(taken, stored)
+        return _reply(taken.id, stored)
 
     @router.get(
         "/grades/{job_id}", response_model=Grade, responses=_PENDING | refusals(401, 403, 404, 422, 503)

@@ -1,7 +1,6 @@
 """OpenRLHF's remote reward."""
 
 import asyncio
-import time
 from typing import Annotated, Any
 
 from fastapi import APIRouter, HTTPException, Query, Request
@@ -10,7 +9,7 @@ from pydantic import BaseModel, Field
 from sgieval.api.access import Gate
 from sgieval.api.bodies import Body
 from sgieval.api.replies import Refusal, refusals
-from sgieval.api.service import Order, Service, one_row
+from sgieval.api.service import Order, Service
 from sgieval.batch.hosts import read_policy, settled, value_of
 from sgieval.batch.rollouts import read_rollout, rollout_reply
 from sgieval.errors import InvalidSubmission, SetupError, UnscoredError
@@ -49,12 +48,9 @@ def reward_routes(service: Service, gate: Gate) -> APIRouter:
     async def grade(row: dict[str, Any] | Grade, order: Order, size: int, wait: float) -> Grade:
         if isinstance(row, Grade):
             return row
-        started = time.perf_counter()
-        if result := await service.settle(row, size):
-            await service.record(order, row, result, time.perf_counter() - started)
-            return result
-        job = await service.submit(order, one_row(row))
-        if stored := await service.wait(job.id, wait):
+        if isinstance(taken := await service.take(order, row, size), Grade):
+            return taken
+        if stored := await service.wait(taken.id, wait):
             return Grade.model_validate_json(stored)
         return failed(
             row, Failure(code="timeout", message=f"It was not ready in {wait:g} s.", retryable=True)

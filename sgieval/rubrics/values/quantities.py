@@ -35,6 +35,8 @@ _ARITHMETIC = re.compile(
     r" ?(?:[-+*/^] ?(?:[\d(.π√-]|pi\b|sqrt|e\b|ln|log)|[π√!]|pi\b|sqrt|ln\b|e\^|a?(?:cos|sin|tan))|\("
 )
 _MAX_CUTS = 8
+_ROUNDED_ZERO = Decimal("0.15")
+"""Many take 0 °C as 273 K."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -128,6 +130,13 @@ def in_units_of(quantity: Quantity, target: Unit, *, as_interval: bool = False) 
                 base = quantity.value * _clean(source.factor) + shift
                 values.append(base / _clean(goal.factor))
     return values
+
+
+def with_rounded_zero(values: list[Decimal], one: Unit, other: Unit) -> list[Decimal]:
+    """Between kelvin and Celsius, also what a conversion gives with 273 for 273.15."""
+    if {round(unit.meanings[-1].offset, 2) for unit in (one, other)} != {0, 273.15}:
+        return values
+    return values + [value + shift for value in values[:1] for shift in (_ROUNDED_ZERO, -_ROUNDED_ZERO)]
 
 
 def _clean(number: float) -> Decimal:

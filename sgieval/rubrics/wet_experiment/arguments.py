@@ -10,10 +10,16 @@ _TOKEN = re.compile(
     re.DOTALL,
 )
 _KEY = re.compile(r"""[-* ]{0,3}["']?([^\W\d][\w -]{0,80})["']?(?:\s{0,20}=(?!=)|:(?=[\s"']))""")
+_USUAL_KEY, _USUAL_VALUE = r"[A-Za-z_]\w{0,80}", r'"[^"\\\n]*+"|\w++'
+_USUAL_PAIR = re.compile(rf"({_USUAL_KEY}) ?= ?({_USUAL_VALUE})")
+_USUAL_LIST = re.compile(rf"(?>(?:[ \n]*+{_USUAL_KEY} ?= ?(?:{_USUAL_VALUE})(?:,|(?=[\n)])))*)[ \n]*+\)")
+"""Only names and simple strings, as nearly every step has. It is read several times as fast."""
 
 
 def read_arguments(text: str) -> tuple[list[tuple[str, str]], bool]:
     """The keys and values after an opening bracket, and whether it closes. A positional key is empty."""
+    if usual := _USUAL_LIST.match(text):
+        return _USUAL_PAIR.findall(usual[0]), True
     pieces, closed = _pieces(text)
     pairs: list[tuple[str, list[str]]] = []
     for separator, piece in pieces:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from sgieval.rubrics.wet_experiment.alignment import Pairs, align
 from sgieval.rubrics.wet_experiment.literals import same_literal, spelling
@@ -14,8 +14,7 @@ _MAX_DETOUR = 20
 """How many inserted steps a wire is followed back through."""
 
 
-@dataclass(frozen=True)
-class Parameter:
+class Parameter(NamedTuple):
     key: str
     outcome: Outcome
     expected: str = ""
@@ -24,17 +23,14 @@ class Parameter:
     """The reference passes an earlier step's output here."""
 
 
-@dataclass(frozen=True, kw_only=True)
-class Match:
+class Match(NamedTuple):
     reference: Step
     response: Step
     parameters: Sequence[Parameter]
     needs: Sequence[Step]
     """The response's steps that, by the reference's dependencies, must come first."""
-
-    @property
-    def late(self) -> list[Step]:
-        return [step for step in self.needs if step.index > self.response.index]
+    late: Sequence[Step]
+    """Those of them that do not."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,16 +47,12 @@ def compare(reference: Sequence[Step], response: Sequence[Step], pool: Pool, tol
     partners = {theirs: response[ours] for ours, theirs in pairs.items()}
     needs = _needs(reference, partners)
     wiring = _Wiring(reference, response, pairs)
-    matches = [
-        Match(
-            reference=step,
-            response=partners[step.index],
-            parameters=_parameters(step, partners[step.index], wiring, tolerance),
-            needs=[partners[index] for index in sorted(needs[step.index])],
-        )
-        for step in reference
-        if step.index in partners
-    ]
+    matches = []
+    for step in reference:
+        if partner := partners.get(step.index):
+            needed = [partners[index] for index in sorted(needs[step.index])]
+            late = [each for each in needed if each.index > partner.index]
+            matches.append(Match(step, partner, _parameters(step, partner, wiring, tolerance), needed, late))
     # An action that the reference itself takes from outside the pool is no fault of the response.
     allowed = {*pool, *(step.action for step in reference)}
     return Comparison(
@@ -75,7 +67,7 @@ def _needs(reference: Sequence[Step], present: Mapping[int, Step]) -> list[set[i
     """Each step's dependencies. One that runs through a missing step still binds the steps on either side."""
     needs: list[set[int]] = []
     for step in reference:
-        needs.append({need for at in step.sources() for need in ([at] if at in present else needs[at])})
+        needs.append({need for at in step.sources for need in ([at] if at in present else needs[at])})
     return needs
 
 
@@ -86,6 +78,8 @@ class _Wiring:
 
     def agrees(self, wanted: Sequence[Wire], given: Sequence[Wire]) -> bool:
         """A missing or an inserted step is charged as such, and not again for the wires that it breaks."""
+        if len(wanted) == len(given) == 1 and self._leads_to(given[0], wanted[0]):
+            return True
         required = [wire for wire in wanted if wire.step in self._present]
         if not all(any(self._leads_to(wire, source) for wire in given) for source in required):
             return False
@@ -103,7 +97,7 @@ class _Wiring:
         for _ in range(_MAX_DETOUR):
             if not inserted:
                 break
-            earlier = {at for index in inserted for at in self._response[index].sources()}
+            earlier = {at for index in inserted for at in self._response[index].sources}
             if any(self._pairs.get(at) == source.step for at in earlier):
                 return True
             inserted = [at for at in earlier if at not in self._pairs][:_MAX_DETOUR]
@@ -114,8 +108,13 @@ def _parameters(expected: Step, given: Step, wiring: _Wiring, tolerance: float) 
     parameters = []
     for key, wanted in expected.arguments.items():
         stated = given.arguments.get(key)
-        outcome = "missing" if stated is None else _outcome(key, wanted, stated, wiring, tolerance)
-        wired = bool(_firm(wanted.wires))
+        wired = bool(wanted.wires and _firm(wanted.wires))
+        if stated is None:
+            outcome: Outcome = "missing"
+        elif not wanted.wires and wanted == stated:
+            outcome = "right"
+        else:
+            outcome = _outcome(key, wanted, stated, wiring, tolerance)
         parameters.append(Parameter(key, outcome, wanted.text, stated.text if stated else "", wired))
     extra = [key for key in given.arguments if key not in expected.arguments]
     return parameters + [Parameter(key, "extra", given=given.arguments[key].text) for key in extra]

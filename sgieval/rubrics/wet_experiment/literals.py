@@ -6,13 +6,21 @@ from decimal import Decimal
 from functools import lru_cache
 
 from sgieval.rubrics.values.notation import MAX_CHARS, plain
-from sgieval.rubrics.values.quantities import Quantity, in_units_of, read_quantity, read_ratio
+from sgieval.rubrics.values.quantities import (
+    Quantity,
+    in_units_of,
+    read_quantity,
+    read_ratio,
+    with_rounded_zero,
+)
 from sgieval.rubrics.values.units import Meaning, Unit, read_unit
 
 _MAX_QUANTITIES = 50
 _NUMBER_START = re.compile(r"(?<![\w.^-])-?\.?\d")
 _WORD = re.compile(r"[^\W_]+|[+<>≤≥]|(?<=\w)-(?!\w)")
 _BLANKS = ("", "none", "null", "n/a", "tbd")
+_RANGE_WORDS = ("to", "or", "and")
+"""A unit after the second of two numbers that these join is the first one's too."""
 _FAMILIES = [
     {frozenset(dimensions.items()) for dimensions in family}
     for family in (
@@ -84,6 +92,8 @@ def _read(text: str) -> tuple[tuple[Quantity, ...], tuple[str, ...]]:
     while len(quantities) < _MAX_QUANTITIES and (start := _NUMBER_START.search(text)):
         quantity = read_quantity(text[start.start() :])
         if quantity:
+            if quantities and not quantities[-1].unit and text[: start.start()].strip() in _RANGE_WORDS:
+                quantities[-1] = replace(quantities[-1], unit=quantity.unit)
             quantities.append(quantity)
         words.append(text[: start.start() if quantity else start.end()])
         text = quantity.rest if quantity else text[start.end() :]
@@ -108,6 +118,8 @@ def _same(wanted: Quantity, stated: Quantity, implied: Unit | None, tolerance: f
     values = in_units_of(stated, wanted.unit) if wanted.unit else [stated.value]
     if not values:
         return None if _may_convert(wanted, stated) else False
+    if wanted.unit and stated.unit:
+        values = with_rounded_zero(values, wanted.unit, stated.unit)
     percents = [quantity.unit is not None and quantity.unit.is_percent for quantity in (wanted, stated)]
     if any(percents) and not (wanted.unit and stated.unit):
         values.append(stated.value * 100 if percents[0] else stated.value / 100)

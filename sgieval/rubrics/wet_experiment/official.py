@@ -3,8 +3,8 @@
 import re
 from bisect import bisect_left
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import combinations
+from typing import NamedTuple
 
 _STRICT = ("action_sequence_similarity", "parameter_accuracy", "final_score")
 _SOFT = tuple(f"soft_{name}" for name in _STRICT)
@@ -12,11 +12,10 @@ _SOFT = tuple(f"soft_{name}" for name in _STRICT)
 _OPENING = re.compile(r"(?<!\w)(\w++)\s*+=\s*+<")
 _CLOSING_LINE = re.compile(r"\n[^\S\n]*+(\))[^\S\n]*+(?![^\n])")
 _SPACE = re.compile(r"\s*")
-_KEY = re.compile(r"\s*+(\w++)\s*+=")
+_ARGUMENT = re.compile(r"(?m)^[^\S\n]*+(\w++)[^\S\n]*+=(.*)")
 
 
-@dataclass(frozen=True)
-class _Step:
+class _Step(NamedTuple):
     output: str
     action: str
     values: dict[str, str]
@@ -64,10 +63,9 @@ def _steps(text: str) -> list[_Step]:
 
 def _values(body: str) -> dict[str, str]:
     values = {}
-    for line in body.split("\n"):
-        if key := _KEY.match(line):
-            value = line[key.end() :].strip().removesuffix(",").strip()
-            values[key[1]] = value[1:-1] if value.startswith('"') and value.endswith('"') else value
+    for key, value in _ARGUMENT.findall(body):
+        value = value.strip().removesuffix(",").strip()
+        values[key] = value[1:-1] if value.startswith('"') and value.endswith('"') else value
     return values
 
 

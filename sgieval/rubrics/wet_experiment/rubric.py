@@ -16,7 +16,7 @@ from sgieval.rubrics.wet_experiment import scoring
 from sgieval.rubrics.wet_experiment.comparison import Comparison, Parameter, compare
 from sgieval.rubrics.wet_experiment.diagram import diagram_of
 from sgieval.rubrics.wet_experiment.official import official_scores
-from sgieval.rubrics.wet_experiment.protocol import Pool, Step, read_pool, read_protocol
+from sgieval.rubrics.wet_experiment.protocol import UNNAMED, Pool, Step, read_pool, read_protocol
 from sgieval.wording import numbered, shorten
 
 MAX_REFERENCE_STEPS = 2000
@@ -26,7 +26,7 @@ _WORDING = "wording"
 _EXTRACTED_CHARS = 2000
 
 
-class Protocol(BaseModel):
+class Procedure(BaseModel):
     """The protocol and its action pool, or the protocol alone."""
 
     protocol: Filled
@@ -39,16 +39,18 @@ class Protocol(BaseModel):
 
 
 class WetParams(Params):
-    tolerance: Tolerance = Field(
-        default=0.005, description="Relative, for stated quantities. The default lets 310 K stand for 37 °C."
-    )
+    tolerance: Tolerance = Field(default=0.005, description="Relative, for stated quantities.")
 
 
-def measure(case: Case[Protocol, WetParams]) -> Measurement:
+def measure(case: Case[Procedure, WetParams]) -> Measurement:
     pool = read_pool("\n".join(case.reference.action_pool) or case.submission.question)
     reference = _read_reference(case.reference.protocol, pool)
     response = read_response(case.submission)
     signatures = {step.action: list(step.arguments) for step in reference} | pool
+    if any(key.startswith(UNNAMED) for step in reference for key in step.arguments):
+        reference = _read_reference(
+            case.reference.protocol, signatures
+        )  # So that both sides name them alike.
     steps = _read_answer(response.text, signatures)
     if steps and not steps[-1].closed:
         response = replace(response, truncated=True)
@@ -120,9 +122,9 @@ def _settle(comparison: Comparison, marks: Sequence[bool]) -> Comparison:
     def settle(parameter: Parameter) -> Parameter:
         if parameter.outcome != "unchecked":
             return parameter
-        return replace(parameter, outcome="right" if next(verdicts) else "wrong")
+        return parameter._replace(outcome="right" if next(verdicts) else "wrong")
 
-    matches = [replace(match, parameters=list(map(settle, match.parameters))) for match in comparison.matches]
+    matches = [match._replace(parameters=list(map(settle, match.parameters))) for match in comparison.matches]
     return replace(comparison, matches=matches)
 
 
@@ -130,7 +132,7 @@ WET_EXPERIMENT = Rubric(
     name="wet_experiment",
     version="1",
     summary="How far a protocol agrees with the reference in its steps, their order and their parameters.",
-    reference=Protocol,
+    reference=Procedure,
     params=WetParams,
     measure=measure,
     leaderboard=SGI_BENCH,

@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from sgieval.errors import Outage
+from sgieval.redaction import redacted
 from sgieval.settings import variable
 from sgieval.tools.sandbox import bundle
 from sgieval.tools.sandbox.jobs import Limits
@@ -35,7 +36,7 @@ class E2BBackend:
                 self._template, timeout=_LIFETIME_SECONDS, allow_internet_access=False, api_key=key
             )
         except Exception as error:
-            message = f"E2B did not start a sandbox: {error}".replace(key, "[key]")
+            message = redacted(f"E2B did not start a sandbox: {error}", key)
             raise Outage("sandbox_failed", message, retryable=True) from None
         return E2BRunner(machine, self._python)
 

@@ -7,7 +7,7 @@ import httpx2
 
 from sgieval.text import keywords
 from sgieval.tools.download import Download
-from sgieval.tools.search.service import Fault, Service
+from sgieval.tools.search.remote import Fault, RemoteProvider
 from sgieval.tools.search.works import PAGE_SIZE, Work
 
 GAP_SECONDS = 3
@@ -18,7 +18,7 @@ _ALL_MUST_MATCH = 5
 _MAX_TERMS = 40
 
 
-class Arxiv(Service):
+class Arxiv(RemoteProvider):
     name = "arxiv"
     default_url = "https://export.arxiv.org"
     one_at_a_time = True

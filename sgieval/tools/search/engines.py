@@ -9,14 +9,14 @@ import httpx2
 
 from sgieval.text import words
 from sgieval.tools.download import Download
-from sgieval.tools.search.service import Fault, Service
+from sgieval.tools.search.remote import Fault, RemoteProvider
 from sgieval.tools.search.works import PAGE_SIZE, Work
 
 _QUERY_CHARS = 400
 """Tavily refuses a longer query, and the engines behind SearXNG cut it."""
 
 
-class Tavily(Service):
+class Tavily(RemoteProvider):
     name = "tavily"
     default_url = "https://api.tavily.com"
     key_variable = "TAVILY_API_KEY"
@@ -39,7 +39,7 @@ class Tavily(Service):
         return super().refusal(reply)
 
 
-class Searxng(Service):
+class Searxng(RemoteProvider):
     name = "searxng"
     applies_cutoff = False
 

@@ -11,9 +11,9 @@ from sgieval.tools.search.arxiv import Arxiv
 from sgieval.tools.search.corpus import pdfs_in
 from sgieval.tools.search.engines import Searxng, Tavily
 from sgieval.tools.search.openalex import OpenAlex
-from sgieval.tools.search.service import Service
+from sgieval.tools.search.remote import RemoteProvider
 
-SERVICES: dict[str, type[Service]] = {kind.name: kind for kind in (OpenAlex, Arxiv, Tavily, Searxng)}
+SERVICES: dict[str, type[RemoteProvider]] = {kind.name: kind for kind in (OpenAlex, Arxiv, Tavily, Searxng)}
 CORPUS = "corpus"
 
 _ENTRY = re.compile(r"(\w+)(?: *[@:=] *(.+))?")

@@ -9,7 +9,7 @@ import httpx2
 
 from sgieval.text import keywords, words
 from sgieval.tools.download import Download
-from sgieval.tools.search.service import Fault, Service
+from sgieval.tools.search.remote import Fault, RemoteProvider
 from sgieval.tools.search.works import PAGE_SIZE, Work
 
 _MAX_KEYWORDS = 10
@@ -20,7 +20,7 @@ _MAX_ENCODED_CHARS = 3500
 _FIELDS = "id,doi,display_name,publication_date,abstract_inverted_index,primary_location"
 
 
-class OpenAlex(Service):
+class OpenAlex(RemoteProvider):
     name = "openalex"
     default_url = "https://api.openalex.org"
     key_variable = "OPENALEX_API_KEY"

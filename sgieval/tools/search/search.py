@@ -14,7 +14,7 @@ from sgieval.tools.memo import Memo
 from sgieval.tools.pdf.reader import PdfReader
 from sgieval.tools.search.corpus import Corpus
 from sgieval.tools.search.entries import CORPUS, SERVICES, Entry
-from sgieval.tools.search.service import Service
+from sgieval.tools.search.remote import RemoteProvider
 from sgieval.tools.search.works import Provider, Scope, Work, last_day
 
 _MAX_PAGES = 3
@@ -78,7 +78,7 @@ class Search:
     async def _page(
         self, provider: Provider, query: str, scope: Scope, number: int
     ) -> tuple[list[Work], bool]:
-        if not isinstance(provider, Service):
+        if not isinstance(provider, RemoteProvider):
             return await provider.page(query, scope.cutoff, number)
 
         async def make() -> Any:

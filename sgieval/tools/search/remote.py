@@ -1,7 +1,6 @@
 """Calling a search service: its pace, its retries, and the faults that stop it from being called."""
 
 import asyncio
-import time
 from collections.abc import Callable
 from datetime import date
 from typing import ClassVar
@@ -11,8 +10,10 @@ from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, stop_aft
 
 from sgieval import limits
 from sgieval.errors import Outage
+from sgieval.redaction import redacted
 from sgieval.storage.paces import Paces
 from sgieval.tools import clock
+from sgieval.tools.breaker import Breaker
 from sgieval.tools.download import HEADERS, Download, TooLarge, download
 from sgieval.tools.pace import Pace, retry_after
 from sgieval.tools.search.works import Work
@@ -21,7 +22,6 @@ ATTEMPTS = 3
 FIRST_WAIT_SECONDS = 1.0
 MAX_WAIT_SECONDS = 60
 """A longer wait means that the day's allowance is spent."""
-HALT_SECONDS = 60
 FAILURES_TO_HALT = 3
 
 _SAID_CHARS = 200
@@ -39,7 +39,7 @@ class Fault(Exception):
         return self.code in ("search_unavailable", "search_rate_limited")
 
 
-class Service:
+class RemoteProvider:
     """A provider on the network. A subclass builds the request and reads the reply."""
 
     name: str
@@ -53,9 +53,8 @@ class Service:
         self.url, self._key = url.rstrip("/"), key
         headers = HEADERS | ({"Authorization": f"Bearer {key}"} if key else {})
         self._client = httpx2.AsyncClient(headers=headers, timeout=None, follow_redirects=True)
-        self._pace = Pace(paces, self.url, self._refuse_if_halted)
-        self._failures = 0
-        self._halt: tuple[float, Fault] | None = None
+        self._breaker = Breaker(FAILURES_TO_HALT)
+        self._pace = Pace(paces, self.url, self._breaker.check)
 
     def gap(self, request: httpx2.Request) -> float:
         """The seconds that must pass before the next request."""
@@ -80,7 +79,7 @@ class Service:
         return Fault("search_rejected", f"rejected the request with {reply.status}: {said}")
 
     def said(self, reply: Download) -> str:
-        text = reply.text.replace(self._key, "[key]") if self._key else reply.text
+        text = redacted(reply.text, self._key)
         return " ".join(text[: 5 * _SAID_CHARS].split())[:_SAID_CHARS]
 
     async def page(self, query: str, cutoff: date | None, number: int) -> tuple[list[Work], bool]:
@@ -96,11 +95,17 @@ class Service:
                 self._try, self.request(query, cutoff, number), lambda reply: self.read(reply, number)
             )
         except Fault as fault:
-            self._failures += fault.may_pass
-            if fault.code in ("search_auth", "search_quota") or self._failures >= FAILURES_TO_HALT:
-                self._halt = time.monotonic() + HALT_SECONDS, fault
-            raise self._outage(fault) from None
-        self._failures = 0
+            message, retryable = (
+                f"The search provider {self.name} {fault}",
+                fault.may_pass or fault.code == "search_quota",
+            )
+            outage = Outage(fault.code, redacted(message, self._key), retryable=retryable)
+            if fault.code in ("search_auth", "search_quota"):
+                self._breaker.halt(outage)
+            elif fault.may_pass:
+                self._breaker.failed(outage)
+            raise outage from None
+        self._breaker.succeeded()
         return found
 
     async def _try(
@@ -127,21 +132,12 @@ class Service:
         await self._pace.turn(self.gap(request))
         return await self._send(request)
 
-    def _refuse_if_halted(self) -> None:
-        if self._halt and time.monotonic() < self._halt[0]:
-            raise self._outage(self._halt[1])
-
     async def _send(self, request: httpx2.Request) -> Download:
         try:
             async with asyncio.timeout(limits.MAX_DOWNLOAD_SECONDS):
                 return await download(self._client, request)
         except (httpx2.HTTPError, TimeoutError, TooLarge) as error:
             raise Fault("search_unavailable", f"did not answer: {str(error) or 'it timed out'}") from None
-
-    def _outage(self, fault: Fault) -> Outage:
-        message = f"The search provider {self.name} {fault}"
-        message = message.replace(self._key, "[key]") if self._key else message
-        return Outage(fault.code, message, retryable=fault.may_pass or fault.code == "search_quota")
 
 
 def _wait(state: RetryCallState) -> float:
