@@ -51,10 +51,15 @@ class Response:
     truncated: bool
 
     @property
+    def is_failed_call(self) -> bool:
+        """A harness wrote its mark for one in place of a reply."""
+        return self.text.startswith("[Error]")
+
+    @property
     def is_empty(self) -> bool:
-        """Nothing, a harness's mark for a failed call, or talk that holds no answer."""
+        """Nothing, a failed call, or talk that holds no answer."""
         text = self.text
-        if text.lower() in ("none", "null") or text.startswith("[Error]"):
+        if text.lower() in ("none", "null") or self.is_failed_call:
             return True
         return says_nothing(_ANSWER_TAG.sub(" ", text))
 
@@ -66,7 +71,7 @@ class Response:
     def is_blank(self) -> bool:
         """It has no subject at all. Where the criteria are open, a refusal or a plan can be the response."""
         text = _ANSWER_TAG.sub(" ", self.text).strip()
-        if text.startswith("[Error]") or not any(character.isalnum() for character in text):
+        if self.is_failed_call or not any(character.isalnum() for character in text):
             return True
         is_talk = len(text) <= _LONGEST_EMPTY_TALK and _TALK.issuperset(keywords(text))
         return is_talk and says_nothing(text) and (len(words(text)) > 1 or text.endswith(":"))

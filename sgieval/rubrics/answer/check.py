@@ -1,4 +1,4 @@
-"""The `equivalence` criterion, shared by `answer` and `deep_research`."""
+"""The `equivalence` criterion: whether a response's final answer is one of those accepted."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from sgieval.rubrics.answer.equivalence import count_parts, equivalent
-from sgieval.rubrics.answer.final import FinalAnswer, final_answer
+from sgieval.rubrics.answer.final import FinalAnswer, settled_answer
 from sgieval.rubrics.answer.magnitudes import DEFAULT_TOLERANCE, Finding, Precision
 from sgieval.rubrics.answer.parts import tidy
 from sgieval.rubrics.response import Response, cite, no_answer, response_flags
@@ -82,11 +82,7 @@ def _find(response: Response, accepted: Sequence[str]) -> FinalAnswer | None:
     for whole in (response.text, response.text.removeprefix("<answer>").removesuffix("</answer>")):
         if whole and tidy(whole).casefold() in (tidy(reference).casefold() for reference in accepted):
             return FinalAnswer(whole.strip())
-    if response.is_empty:
-        return None
-    answer = final_answer(response.text, count_parts(accepted[0]))
-    # In a response that was cut off, the last value is a step of the working.
-    return None if answer and response.truncated and not answer.marked else answer
+    return settled_answer(response, count_parts(accepted[0]))
 
 
 def _best(

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from sgieval.rubrics.answer import marks
 from sgieval.rubrics.answer.marks import LABELLED, LIST_ITEM, STATED, TENTATIVE, Mark, is_short, sentences
-from sgieval.rubrics.response import says_nothing
+from sgieval.rubrics.response import Response, says_nothing
 from sgieval.rubrics.values.notation import MAX_CHARS
 
 _SECOND_THOUGHT = re.compile(
@@ -47,6 +47,12 @@ class FinalAnswer:
     """Picked from running prose. If it does not match, the real answer may lie elsewhere."""
     doubted: bool = False
     """What follows may take it back, so only a judge can say whether it stands."""
+
+
+def settled_answer(response: Response, parts: int = 1) -> FinalAnswer | None:
+    answer = None if response.is_empty else final_answer(response.text, parts)
+    # In a response that was cut off, the last value is a step of the working.
+    return None if answer and response.truncated and not answer.marked else answer
 
 
 def final_answer(text: str, parts: int = 1) -> FinalAnswer | None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from string import ascii_uppercase
 
 from sgieval.rubrics.answer.check import AnswerCheck
-from sgieval.rubrics.answer.final import FinalAnswer, final_answer
+from sgieval.rubrics.answer.final import FinalAnswer
 from sgieval.rubrics.choice.reading import chosen_letters
 from sgieval.rubrics.response import Response, cite, no_answer, response_flags
 from sgieval.rubrics.rubric import Inquiry, prompt
@@ -17,11 +17,6 @@ _NAME = "choice"
 
 def labelled(options: Sequence[str]) -> list[str]:
     return [f"{letter}. {option}" for letter, option in zip(ascii_uppercase, options, strict=False)]
-
-
-def settled_answer(response: Response) -> FinalAnswer | None:
-    answer = None if response.is_empty else final_answer(response.text)
-    return None if answer and response.truncated and not answer.marked else answer
 
 
 def check_choice(

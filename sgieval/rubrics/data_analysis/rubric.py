@@ -8,9 +8,8 @@ from typing import Literal, Self
 from pydantic import BaseModel, Field, model_validator
 
 from sgieval.rubrics.answer.check import NAME, AnswerCheck, ask_equivalence
-from sgieval.rubrics.answer.final import final_answer
+from sgieval.rubrics.answer.final import final_answer, settled_answer
 from sgieval.rubrics.answer.magnitudes import Finding, Precision
-from sgieval.rubrics.choice.check import settled_answer
 from sgieval.rubrics.data_analysis import matching
 from sgieval.rubrics.embedded_json import last_value
 from sgieval.rubrics.fields import Filled
@@ -82,7 +81,7 @@ def measure(case: Case[Gold, AnalysisParams]) -> Measurement:
 
 
 def _answer(response: Response) -> str | None:
-    if response.text.startswith("[Error]"):
+    if response.is_failed_call:
         return None
     if field := last_value(response.text, "answer"):
         # JSON that a stated answer follows was only a draft, or a line of the agent's code.

@@ -6,7 +6,8 @@ from typing import Annotated
 
 from pydantic import BaseModel, BeforeValidator, Field, ValidationInfo, field_validator
 
-from sgieval.rubrics.choice.check import check_choice, labelled, settled_answer
+from sgieval.rubrics.answer.final import settled_answer
+from sgieval.rubrics.choice.check import check_choice, labelled
 from sgieval.rubrics.experimental_reasoning.official import multi_choice_accuracy
 from sgieval.rubrics.fields import Lines
 from sgieval.rubrics.images import images_of

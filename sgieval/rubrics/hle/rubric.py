@@ -6,9 +6,10 @@ from dataclasses import replace
 from string import ascii_uppercase
 
 from sgieval.rubrics.answer.check import check_answer
+from sgieval.rubrics.answer.final import settled_answer
 from sgieval.rubrics.answer.magnitudes import Precision
 from sgieval.rubrics.answer.rubric import Accepted, AnswerParams
-from sgieval.rubrics.choice.check import check_choice, settled_answer
+from sgieval.rubrics.choice.check import check_choice
 from sgieval.rubrics.hle.calibration import figures
 from sgieval.rubrics.response import read_response
 from sgieval.rubrics.rubric import Case, Measurement, Rubric

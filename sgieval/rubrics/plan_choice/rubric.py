@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from sgieval.rubrics.answer.final import FinalAnswer
-from sgieval.rubrics.choice.check import check_choice, settled_answer
+from sgieval.rubrics.answer.final import FinalAnswer, settled_answer
+from sgieval.rubrics.choice.check import check_choice
 from sgieval.rubrics.embedded_json import last_value
 from sgieval.rubrics.fields import Filled
 from sgieval.rubrics.plan_choice.figures import figures
@@ -70,7 +70,7 @@ def measure(case: Case[Key, Params]) -> Measurement:
 
 
 def _answer(response: Response, key: Key) -> FinalAnswer | None:
-    if response.text.startswith("[Error]"):
+    if response.is_failed_call:
         return None
     text = response.text
     if field := last_value(text, "response") or last_value(text, "choice"):
