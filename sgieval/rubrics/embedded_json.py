@@ -3,30 +3,51 @@
 import re
 from collections import deque
 from collections.abc import Iterator
-from contextlib import suppress
 
 from sgieval.json_text import DECODER
 from sgieval.text import encodable
 
 _OBJECT_TOKEN = re.compile(r'"(?:[^"\\\n]|\\.)*+"?|[{}]')
+_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"', re.DOTALL)
 _VALUE = re.compile(
-    r"""(?:"((?:[^"\\]|\\.)*+)"|'((?:[^'\\]|\\.)*+)'|\[([^][]*+)]|(\{[^{}]*+})|((?:[^,}\n"]|,(?=\d))++))""",
+    rf"""({_STRING.pattern})|'((?:[^'\\]|\\.)*+)'|\[([^][]*+)]|(\{{[^{{}}]*+}})"""
+    r"""|(?![\[{])((?:\{[^{}]*+}|[^,}\n"]|,(?= ?-?\d))++)""",
     re.DOTALL,
+)
+_MEMBERS = rf'(?:{_STRING.pattern}|[^"{{}}])'
+_REST_OF_OBJECT = re.compile(rf"(?:{_MEMBERS}|(?<=[\s:\[,])\{{{_MEMBERS}*+}})*+}}", re.DOTALL)
+_LATEX = re.compile(
+    r"""\\\\|\\(?=[bf][a-z]|(?:nabla|neq|nu|rho|rm|right\w*|theta|tanh?|tau|tfrac|times|text\w*|tilde|to)"""
+    r"""(?![a-z])|[^"'/bfnrtu]|u(?![0-9a-fA-F]{4}))"""
 )
 
 
-def last_value(text: str, key: str) -> tuple[str, int] | None:
-    """The last value of a key in a reply's JSON, whole or broken, and its end. A number stays as written."""
+def last_values(text: str, key: str, count: int) -> Iterator[tuple[int, int, str]]:
+    """The start, end and value of a key's last uses in JSON, whole or broken. A number stays as written."""
     opening = re.compile(rf"""(?i)(?:(["']){key}\1|{{\s{{0,9}}{key})\s{{0,9}}:\s*""")
-    if not (found := deque(opening.finditer(text), maxlen=1)):
-        return None
-    value = _VALUE.match(text, found[0].end())
-    if not value:
-        return None
-    with suppress(ValueError):
-        if value[1] is not None:
-            return encodable(DECODER.decode(value[0])), value.end()
-    return value[value.lastindex or 0].strip(), value.end()
+    for found in deque(opening.finditer(text), maxlen=count):
+        if value := _VALUE.match(text, found.end()):
+            written = value[value.lastindex or 0]
+            is_json = value[1] or value[3]
+            yield found.start(), value.end(), (_STRING.sub(_decoded, written) if is_json else written).strip()
+
+
+def _decoded(string: re.Match[str]) -> str:
+    try:
+        return encodable(DECODER.decode(with_latex_escaped(string[0])))
+    except ValueError:
+        return string[0][1:-1]
+
+
+def with_latex_escaped(text: str) -> str:
+    """Doubles each backslash that the model should have. JSON would read \\times as a tab."""
+    return _LATEX.sub(r"\\\\", text)
+
+
+def after_object(text: str, position: int) -> str:
+    """What follows the object in which a value ends at this position."""
+    rest = _REST_OF_OBJECT.match(text, position)
+    return text[rest.end() if rest else position :]
 
 
 def objects_in(text: str) -> Iterator[tuple[int, int]]:

@@ -246,6 +246,21 @@ AFTERTHOUGHTS = [
     ("2, 2", "(a) \\boxed{2}\n(b) \\boxed{2}", 1),
     ("2, 3", "\\boxed{a=2 \\quad b=3}", 1),
 ]
+JSON = [
+    ("3", '{"answer": 3/4}', 0),
+    ("0.75", '{"answer": 3/4, "sure": true}', 1),
+    ("5 J", '{"answer": 5 kJ}', 0),
+    ("1000", '{"answer": 1,000}', 1),
+    ("1", '{"answer": 1, 2}', 0),
+    ("0.5", r'{"answer": "\\frac{1}{2}"}', 1),
+    ("0.5", r'{"answer": "\frac{1}{2}"}', 1),
+    ("0.5", r'{"answer": \frac{1}{2}}', 1),
+    ("tan(x)", r'{"answer": "\tan x"}', 1),
+    ("α", r'{"final_answer": "\u03b1"}', 1),
+    ("α, β", r'{"answer": ["\u03b1", "\u03b2"]}', 1),
+    ("12", "total = {'answer': 0}\nThe answer is 12.", 1),
+    ("12", '{"answer": 12, "why": "A slip suggests that the answer is 13."}', 1),
+]
 HEDGES = [
     ("42", "If the gas is ideal, \\boxed{40}. If it is real, \\boxed{42}.", 0),
     ("42", "Final answer: 42, but it could also be 43.", 0),
@@ -273,7 +288,7 @@ def answer(reference, response, **fields):
 
 @pytest.mark.parametrize(
     ("reference", "response", "score"),
-    NUMBERS + UNITS + LISTS + FORMULAS + WORDS + FINDING + AFTERTHOUGHTS + HEDGES,
+    NUMBERS + UNITS + LISTS + FORMULAS + WORDS + FINDING + AFTERTHOUGHTS + JSON + HEDGES,
 )
 def test_rules_decide_only_where_that_is_safe(grade, reference, response, score):
     result = grade(answer(reference, response))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from sgieval.rubrics.answer import marks
 from sgieval.rubrics.answer.marks import LABELLED, LIST_ITEM, STATED, TENTATIVE, Mark, is_short, sentences
+from sgieval.rubrics.embedded_json import after_object, last_values
 from sgieval.rubrics.response import Response, says_nothing
 from sgieval.rubrics.values.notation import MAX_CHARS
 
@@ -67,6 +68,16 @@ def final_answer(text: str, parts: int = 1) -> FinalAnswer | None:
     return _after(replace(found, marked=True), text[blocks[-1].end :], parts)
 
 
+def field_answer(text: str, key: str) -> FinalAnswer | None:
+    """For a task that asks for JSON: the key's last value, unless what follows the object replaces it."""
+    for _, end, value in last_values(text, key, 1):
+        after = after_object(text, end)
+        if (later := final_answer(after)) and later.marked:
+            return later
+        return _after(FinalAnswer(value), after, 1) if _SECOND_THOUGHT.search(after) else FinalAnswer(value)
+    return None
+
+
 def _marked(text: str, parts: int) -> FinalAnswer | None:
     boxes, labels = marks.boxes(text), marks.statements(LABELLED, text)
     # After a box, "the final answer is rounded to 2 figures" is a remark, not another answer.
@@ -75,7 +86,7 @@ def _marked(text: str, parts: int) -> FinalAnswer | None:
     else:
         found = (
             labels
-            or marks.json_values(text)
+            or _standing_json(text)
             or marks.statements(STATED, text)
             or marks.statements(TENTATIVE, text)
         )
@@ -87,6 +98,13 @@ def _marked(text: str, parts: int) -> FinalAnswer | None:
     if is_prose and re.search(r"\d", " ".join(sentences(paragraph)[1:])):
         return FinalAnswer(sentences(paragraph)[-1], guessed=True)  # The label heads a passage of working.
     return _after(FinalAnswer(answer), text[last.end :], parts)
+
+
+def _standing_json(text: str) -> list[Mark]:
+    """JSON that a stated answer follows was only a draft, or a line of an agent's code."""
+    found = marks.json_values(text)
+    later = found and marks.statements(STATED, after_object(text, found[-1].end))
+    return [] if later and is_short(later[-1].text) else found
 
 
 def _after(answer: FinalAnswer, after: str, parts: int) -> FinalAnswer:

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from sgieval.rubrics.embedded_json import last_values
 from sgieval.rubrics.response import answer_blocks, says_nothing
 from sgieval.rubrics.values.notation import MAX_CHARS, plain
 from sgieval.rubrics.values.units import read_unit
@@ -27,9 +28,7 @@ LIST_ITEM = re.compile(r"[ *]*(?:[-•*] |\(?[a-h1-9][.)] |[^:=\n]{1,40}[:=][^=\
 
 _BOX = re.compile(r"\\(?:boxed|fbox) ?\{|<\|begin_of_box\|>")
 _BRACE = re.compile(r"\\.|[{}]|<\|end_of_box\|>")
-_JSON = re.compile(
-    r'(?i)"(?:final[_ ]?)?answer"\s{0,9}:\s{0,9}(?:"([^"\n]{1,2000})"|\[([^][]{1,2000})]|([-\w.+]+))'
-)
+_OBJECT = re.compile(r"\{[^:]*:")
 _SUPPOSED = re.compile(r"(?i)\b(?:if|whether|suppose|unless|might think|may think|tempting to \w+)\b[^.\n]*$")
 _POWER = re.compile(r" ?[*x] ?10\^[-+]?\d+")
 # A full stop ends a sentence, unless it follows an initial or a title, as in "E. coli" and "St. Louis".
@@ -68,9 +67,9 @@ def boxes(text: str) -> list[Mark]:
 
 
 def json_values(text: str) -> list[Mark]:
-    return [
-        Mark(*match.span(), match[match.lastindex or 0].replace('"', "")) for match in _JSON.finditer(text)
-    ]
+    """An object is left out: its unit or its sign may be under another key than its number."""
+    values = last_values(text, "(?:final[_ ]?)?answer", _MAX_MARKS)
+    return [Mark(start, end, value) for start, end, value in values if value and not _OBJECT.match(value)]
 
 
 def statements(marker: re.Pattern[str], text: str) -> list[Mark]:

@@ -8,10 +8,9 @@ from typing import Literal, Self
 from pydantic import BaseModel, Field, model_validator
 
 from sgieval.rubrics.answer.check import NAME, AnswerCheck, ask_equivalence
-from sgieval.rubrics.answer.final import final_answer, settled_answer
+from sgieval.rubrics.answer.final import field_answer, settled_answer
 from sgieval.rubrics.answer.magnitudes import Finding, Precision
 from sgieval.rubrics.data_analysis import matching
-from sgieval.rubrics.embedded_json import last_value
 from sgieval.rubrics.fields import Filled
 from sgieval.rubrics.figures import Figure, Outcome, accuracy, percent
 from sgieval.rubrics.response import Response, cite, no_answer, read_response, response_flags
@@ -83,10 +82,8 @@ def measure(case: Case[Gold, AnalysisParams]) -> Measurement:
 def _answer(response: Response) -> str | None:
     if response.is_failed_call:
         return None
-    if field := last_value(response.text, "answer"):
-        # JSON that a stated answer follows was only a draft, or a line of the agent's code.
-        later = final_answer(response.text[field[1] :])
-        return later.text if later and later.marked else None if field[0] in ("", "null") else field[0]
+    if field := field_answer(response.text, "answer"):
+        return None if field.text in ("", "null") else field.text
     settled = settled_answer(response)
     if not (settled and settled.marked) and matching.abstains(ending := response.text[-QUOTE_CHARS:]):
         return ending

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 import json_repair
 
 from sgieval.json_text import as_json
-from sgieval.rubrics.embedded_json import objects_in
+from sgieval.rubrics.embedded_json import objects_in, with_latex_escaped
 from sgieval.rubrics.ideas.steps import is_listed, letters
 from sgieval.wording import as_text
 
@@ -42,11 +42,6 @@ _HEADING = re.compile(
     r"(?P<name>[A-Za-z][A-Za-z _&/-]{0,50}?)(?: ?\([^()]{0,40}\))?"
     r"[ *_]{0,5}(?:(?P<colon>[:：])[ *_]{0,5}(?P<rest>.*))?"
 )
-_LATEX = re.compile(
-    r"""\\\\|\\(?=(?:beta|bar|bf|bm|boldsymbol|frac|nabla|neq|nu|rho|rm|right\w*|theta|tau|times|text\w*|tilde|to)"""
-    r"""(?![a-z])|[^"'/bfnrtu]|u(?![0-9a-fA-F]{4}))"""
-)
-"""A backslash that the model should have doubled. JSON would read \\times as a tab."""
 _MAX_REPAIRED_CHARS = 30_000
 _MAX_OBJECTS = 20
 _MOSTLY_JSON = 0.4
@@ -71,7 +66,7 @@ def _json_values(text: str) -> Iterator[object]:
     spans = sorted(objects_in(text), key=lambda span: span[0] - span[1])[:_MAX_OBJECTS]
     repairable = _MAX_REPAIRED_CHARS
     for start, end in sorted(spans):
-        written = _LATEX.sub(r"\\\\", text[start:end])
+        written = with_latex_escaped(text[start:end])
         try:
             try:
                 value = json.loads(written, strict=False)

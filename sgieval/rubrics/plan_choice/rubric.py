@@ -6,9 +6,8 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from sgieval.rubrics.answer.final import FinalAnswer, settled_answer
+from sgieval.rubrics.answer.final import FinalAnswer, field_answer, settled_answer
 from sgieval.rubrics.choice.check import check_choice
-from sgieval.rubrics.embedded_json import last_value
 from sgieval.rubrics.fields import Filled
 from sgieval.rubrics.plan_choice.figures import figures
 from sgieval.rubrics.plan_choice.official import official_choice
@@ -72,11 +71,11 @@ def measure(case: Case[Key, Params]) -> Measurement:
 def _answer(response: Response, key: Key) -> FinalAnswer | None:
     if response.is_failed_call:
         return None
-    text = response.text
-    if field := last_value(text, "response") or last_value(text, "choice"):
-        answer: FinalAnswer | None = FinalAnswer(text := field[0])
+    text = _LABEL.sub("Final answer:", response.text)
+    if answer := field_answer(text, "response") or field_answer(text, "choice"):
+        text = answer.text
     else:
-        answer = settled_answer(replace(response, text=_LABEL.sub("Final answer:", text)))
+        answer = settled_answer(replace(response, text=text))
     if answer is None or not (
         len(answer.text) == 1 or answer.text in key.shown or _NAMES_A_PLAN.search(text)
     ):
