@@ -246,6 +246,21 @@ AFTERTHOUGHTS = [
     ("2, 2", "(a) \\boxed{2}\n(b) \\boxed{2}", 1),
     ("2, 3", "\\boxed{a=2 \\quad b=3}", 1),
 ]
+EXCLAMATIONS = [
+    ("120", "The answer is 120!", 1),
+    ("120", "The answer is **120!**", 1),
+    ("120", "The answer is 120! That was fun.", 1),
+    ("120", "So there are 120!!", 1),
+    ("120", "The answer is 121!", 0),
+    ("120", "5!", 1),
+    ("120", "The answer is 5!", 1),
+    ("120", "The answer is 5! Each book has its place.", 1),
+    ("5", "5!", None),
+    ("5", r"The answer is \boxed{5!}", 0),
+    ("15", "5!!", None),
+    ("720", "3!!", None),
+    ("720", "(3!)!", 1),
+]
 JSON = [
     ("3", '{"answer": 3/4}', 0),
     ("0.75", '{"answer": 3/4, "sure": true}', 1),
@@ -288,7 +303,7 @@ def answer(reference, response, **fields):
 
 @pytest.mark.parametrize(
     ("reference", "response", "score"),
-    NUMBERS + UNITS + LISTS + FORMULAS + WORDS + FINDING + AFTERTHOUGHTS + JSON + HEDGES,
+    NUMBERS + UNITS + LISTS + FORMULAS + WORDS + FINDING + AFTERTHOUGHTS + EXCLAMATIONS + JSON + HEDGES,
 )
 def test_rules_decide_only_where_that_is_safe(grade, reference, response, score):
     result = grade(answer(reference, response))

@@ -107,6 +107,7 @@ def test_an_answer_is_compared_by_the_type_of_the_gold_value(grade, gold, answer
         (12, "It is not possible to read the hidden file. Final answer: 12", 1),
         (12, '```\nprint({"answer": int(n)})\n```\nThe answer is 12.', 1),
         (12, '{"answer": 12, "why": "With the header row the answer is 13."}', 1),
+        (12, "The answer is 12!", 1),
         (None, "[Error] not possible", 0),
     ],
 )

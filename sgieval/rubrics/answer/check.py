@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from sgieval.rubrics.answer.equivalence import count_parts, equivalent
@@ -60,6 +60,7 @@ def check_answer(response: Response, accepted: Sequence[str], precision: Precisi
     flags = response_flags(response, answered=answer is not None)
     if answer is None:
         return AnswerCheck(extracted=None, flags=flags, outcome=no_answer(NAME, response))
+    answer = _as_meant(answer, response, accepted, precision)
     extracted = shorten(tidy(plain(answer.text)))
     reference, finding = _best(answer, response, accepted, precision)
     if finding.same is None:
@@ -83,6 +84,20 @@ def _find(response: Response, accepted: Sequence[str]) -> FinalAnswer | None:
         if whole and tidy(whole).casefold() in (tidy(reference).casefold() for reference in accepted):
             return FinalAnswer(whole.strip())
     return settled_answer(response, count_parts(accepted[0]))
+
+
+def _as_meant(
+    answer: FinalAnswer, response: Response, accepted: Sequence[str], precision: Precision
+) -> FinalAnswer:
+    """A last "!" is a factorial, unless it closes a sentence and the answer fits only without it."""
+    if not answer.text.rstrip("*_").endswith("!"):
+        return answer
+    bare = replace(answer, text=answer.text.rstrip("!*_"))
+    with_it, without = (_best(each, response, accepted, precision)[1].same for each in (answer, bare))
+    if with_it or without is False:
+        return answer
+    closes_a_sentence = answer.text.split()[-1] in response.text.split()[1:]
+    return bare if closes_a_sentence else replace(answer, guessed=not answer.marked)
 
 
 def _best(

@@ -79,8 +79,8 @@ def _by_value(text: str, answer: FinalAnswer, options: Sequence[str]) -> list[st
     verdicts = [equivalent(option, text, precision).same for option in options]
     if verdicts.count(True) == 1 and not answer.guessed:
         return [ascii_uppercase[verdicts.index(True)]]
-    # A lone digit may number an option, and prose may name one elsewhere.
-    is_no_option = answer.marked and set(verdicts) == {False} and not re.fullmatch(r"\d", text)
+    # A lone digit may number an option, a "!" may be no factorial, and prose may name one elsewhere.
+    is_no_option = answer.marked and set(verdicts) == {False} and not re.fullmatch(r"\d|.*!", text)
     return [] if is_no_option and not answer.guessed else None
 
 

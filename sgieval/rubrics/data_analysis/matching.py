@@ -103,7 +103,7 @@ def tokens(text: str) -> list[str]:
 
 def _number(answer: str) -> Decimal | Finding:
     """The one value that is stated, or else the finding."""
-    text = _REMARK.sub("", tidy(plain(answer[:MAX_CHARS])))
+    text = _REMARK.sub("", tidy(plain(answer[:MAX_CHARS])).rstrip("!"))  # A statistic is no factorial.
     quantity = read_quantity(text)
     if quantity is None and (lead := _LEAD.match(text)) and not _DOUBT.search(lead[0]):
         quantity = read_quantity(re.sub(r"^(?:about|approximately|roughly|[~≈]) *", "", text[lead.end() :]))

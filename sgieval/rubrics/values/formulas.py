@@ -181,6 +181,8 @@ class _Parser:
             return _unary(operator.neg if sign == "-" else operator.pos, self._signed())
         term = self._atom()
         while suffix := self._take("!", "°"):
+            if suffix == self._next:
+                raise SyntaxError  # 5!! is a double factorial or emphasis, and never (5!)!.
             term = _unary(math.radians if suffix == "°" else lambda x: math.gamma(x + 1), term)
         if self._take("^"):
             self._ambiguous |= self._next not in _CLOSERS and self._variables_follow()
