@@ -228,13 +228,19 @@ def _labels_cross(wanted: Sequence[Part], stated: Sequence[Part]) -> bool:
 
 def _pairs_off(table: list[list[bool | None]]) -> bool:
     """Whether each row can take a column of its own in which it matches."""
-    taken: set[int] = set()
-    for row in sorted(table, key=lambda row: row.count(True)):
-        free = [index for index, verdict in enumerate(row) if verdict and index not in taken]
-        if not free:
-            return False
-        taken.add(free[0])
-    return True
+    holders: dict[int, int] = {}
+
+    def seat(row: int, tried: set[int]) -> bool:
+        """In a free column, or in one whose holder can move."""
+        for column, verdict in enumerate(table[row]):
+            if verdict and column not in tried:
+                tried.add(column)
+                if column not in holders or seat(holders[column], tried):
+                    holders[column] = row
+                    return True
+        return False
+
+    return all(seat(row, set()) for row in range(len(table)))
 
 
 def _is_phrase(text: str) -> bool:
