@@ -12,6 +12,10 @@ _THINK_TAG = re.compile(r"[<\[◁](/?)(?:think|thinking|thought|scratchpad)[>\]�
 _ANSWER_TAG = re.compile(r"<(/?)(?:final[_ ]?)?answer>", re.IGNORECASE)
 _SENTENCE_END = re.compile(r"(?<=[.!?:…])\s+|\n")
 
+_MANNER = (
+    r"(?:(?:very )?(?:careful|systematical|methodical|logical|slow|thorough|rigorous)ly|in detail|together"
+    r"|(?:step|piece|part|bit)[- ]by[- ](?:step|piece|part|bit)|one \w+ at a time|shall we)"
+)
 # An opener promises work, a heading names it and a refusal declines it. Judges reward all three.
 _OPENER = re.compile(
     r"(?:(?:ok|okay|sure|alright|well|so|now|first|certainly|of course|hmm+)\W+){0,3}"
@@ -19,7 +23,8 @@ _OPENER = re.compile(
     r"|we need to|allow me to|to)\s+(?:\w+\s+){0,2}?"
     r"(?:work|think|solve|start|begin|break|analy[sz]e|consider|look|go|walk|figure|see|calculate|compute"
     r"|determine|find|approach|tackle|reason|answer|examine|check|explain|help|proceed|derive|understand)\b"
-    r"(?:(?!\b(?:is|are|was|gives?|equals?|use|by using)\b)[^\d=:,])*(?:,\s*(?:we|i|let)\b[^\d=:]*)?"
+    r"(?:(?!\b(?:is|are|was|gives?|equals?|use|by using)\b)[^\d=:,])*"
+    rf"(?:(?:,|,? and) {_MANNER})*+(?:,\s*(?:we|i|let)\b[^\d=:]*)?"
 )
 _HEADING = re.compile(
     r"(?:(?:here is|here['’]s|below is|the|my|a|final|correct|detailed|step[- ]by[- ]step)\s+){0,4}"

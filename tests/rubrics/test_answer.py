@@ -184,6 +184,7 @@ WORDS = [
     ("B", "C", 0),
     ("None", "None", 1),
     ("solution", "Solution", 1),
+    ("Italy", "Let me think, Italy.", None),
     ("Apollo 11", "Gemini 11", None),
     ("Type 1 diabetes", "type 2 diabetes", 0),
 ]
@@ -356,6 +357,8 @@ def test_the_grade_shows_what_was_extracted_and_where(grade):
         "<answer></answer>",
         "Let me work through this carefully:",
         "Sure! Let's solve this problem step by step.",
+        "Let me work through this problem carefully, step by step.",
+        "Let's think, slowly and carefully, one step at a time.",
         "Thought process:",
         "**Solution**",
         "The band gap follows from the absorption edge:",
