@@ -1,7 +1,6 @@
 """`hle`: 1 if the final answer is right. The confidence that it states is a metric."""
 
 import re
-from collections import deque
 from dataclasses import replace
 from string import ascii_uppercase
 
@@ -15,10 +14,11 @@ from sgieval.rubrics.response import read_response
 from sgieval.rubrics.rubric import Case, Measurement, Rubric
 
 _CONFIDENCE = re.compile(
-    r"""(?i)(?:[,;(] ?|[*_#]{1,4} ?)?"?(?:\bmy )?\bconfidence(?: (?:score|level))?"""
+    r"""(?i)(?:[,;(] ?|[*_#]{1,4} ?)?"?(?:\bmy )?\b(?!(?<=\d% )(?-i:c))confidence(?: (?:score|level))?"""
     r"""[*_" ]{0,4}(?:[:：\n]|=(?=.{1,9}%))"""
     r"[^\d.]{0,24}?(\d{1,3}(?:\.\d{1,9})?|\.\d{1,9})(?!\d) ?(\\?%|/ ?100?\b)?(?:[*_$)}]|\\\)){0,4}"
 )
+"""The "95% confidence" of an interval is not the response's own."""
 _OPTION = re.compile(r"(?m)^\(?([A-Z])[.)] +(.*)")
 
 
@@ -50,12 +50,18 @@ def _without_tool_calls(text: str) -> str:
 
 def _confidence(text: str) -> tuple[float, str]:
     """The last that is stated, or 1 if none is, and the text without it."""
-    stated = deque(_CONFIDENCE.finditer(text), maxlen=1)
+
+    def rank(found: re.Match[str]) -> tuple[bool, int]:
+        """One that has its sign or starts a line, as the format asks, comes before a mention in passing."""
+        return bool(found[2]) or not found.start() or text[found.start() - 1] == "\n", found.start()
+
+    stated = max(_CONFIDENCE.finditer(text), key=rank, default=None)
     if not stated:
         return 1, text
-    number, sign = stated[0].groups("")
-    whole = 10 if sign.endswith("10") else 1 if not sign and "." in number and float(number) <= 1 else 100
-    return min(1, float(number) / whole), text[: stated[0].start()] + text[stated[0].end() :]
+    number, sign = stated.groups("")
+    # The format asks for a percent sign, so a number up to 1 without one is a share.
+    whole = 10 if sign.endswith("10") else 1 if not sign and float(number) <= 1 else 100
+    return min(1, float(number) / whole), text[: stated.start()] + text[stated.end() :]
 
 
 def _options(question: str) -> list[str]:
