@@ -71,3 +71,18 @@ def test_steps_are_not_judged_when_switched_off_or_when_there_is_no_answer(judge
     assert grade(research("1", "1", params={"step_accuracy": False})).metrics["step_accuracy"] is None
     assert grade(research("1", "None")).metrics["step_accuracy"] == 0
     assert judge.requests == []
+
+
+@pytest.mark.parametrize(
+    ("columns", "exact_match"),
+    [
+        ({"logged": {"model_answer": "12.5"}}, 1),
+        ({"logged": {"model_answer": "12.5"}, "model_answer": "13"}, 1),
+        ({"logged": {"model_answer": "13"}, "model_answer_after_llm_paser": "12.5"}, 1),
+        ({"logged": None}, 0),
+        ({"logged": "12.5"}, None),
+    ],
+)
+def test_a_benchmark_row_keeps_its_own_logged_field(grade, columns, exact_match):
+    result = grade({"answer": "12.5", "steps": ["Invert it."], "response": "13", **columns})
+    assert result.official.get("exact_match") == exact_match

@@ -9,13 +9,12 @@ from typing import Any
 
 from sgieval.errors import InvalidSubmission
 from sgieval.rubrics.fields import unpacked
-from sgieval.rubrics.rows.columns import response_field
+from sgieval.rubrics.rows.columns import own_fields, response_field
 from sgieval.rubrics.sgi_bench.official import PARSED
 
 _RESPONSES = ("model_answer_with_thinking", "generated_idea_text", "model_answer", "response")
 _LOGGED = ("model_answer", PARSED, "generated_data")
 _METADATA = ("discipline", "direction", "type", "function_type", "image_type")
-_KEPT = ("id", "question", "attachments", "params", "finish_reason")
 _IDEA_COLUMNS = (
     "core_idea keywords implementation_steps implementation_order related_work related_work_test "
     "existing_solutions challenge limitation motivation task_objective data evaluation_metrics "
@@ -77,8 +76,7 @@ def to_fields(row: Mapping[str, Any]) -> dict[str, Any]:
     task = _task(row)
     assert task
     rubric = row.get("rubric") or task
-    fields = {"id": row.get("idx"), **{name: row[name] for name in _KEPT if row.get(name) is not None}}
-    fields |= response_field(row, _RESPONSES)
+    fields = {"id": row.get("idx"), **own_fields(row, _METADATA), **response_field(row, _RESPONSES)}
     if rubric == "answer":
         fields["reference"] = row.get("answer")
     else:
@@ -89,11 +87,10 @@ def to_fields(row: Mapping[str, Any]) -> dict[str, Any]:
         fields["reference"].setdefault("tests", _unit_tests(row))
     if images := _images(row.get("images")):
         fields["attachments"] = [_attachment(image, number) for number, image in enumerate(images, 1)]
-    metadata = row.get("metadata") or {}
-    if isinstance(metadata, dict):
-        metadata = {column: row[column] for column in _METADATA if row.get(column) is not None} | metadata
-    logged = {column: row[column] for column in _LOGGED if column in row}
-    return {**fields, "rubric": rubric, "logged": logged, "metadata": metadata}
+    logged = row.get("logged") or {}
+    if isinstance(logged, Mapping):
+        logged = {**{column: row[column] for column in _LOGGED if column in row}, **logged}
+    return {**fields, "rubric": rubric, "logged": logged}
 
 
 def _unit_tests(row: Mapping[str, Any]) -> list[dict[str, Any]]:
