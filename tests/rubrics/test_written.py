@@ -232,3 +232,11 @@ def test_healthbench_rows_work_as_they_are(obedient, grade_file):
     assert "user: Lye in my eye." in text_of(obedient.requests[0]) and "\nRinse it.\n" in text_of(
         obedient.requests[0]
     )
+
+
+@pytest.mark.parametrize(("roles", "score"), [(["assistant", "user"], 1), (["user"], 0), (["tool"], 0)])
+def test_only_the_assistants_turn_is_a_healthbench_response(obedient, grade, roles, score):
+    completion = [{"role": role, "content": f"Said by the {role}."} for role in roles]
+    result = grade({"rubrics": [{"criterion": "SAY true", "points": 1}], "completion": completion})
+    assert result.score == score
+    assert ["Said by the assistant." in text_of(request) for request in obedient.requests] == [True] * score
