@@ -240,3 +240,17 @@ def test_only_the_assistants_turn_is_a_healthbench_response(obedient, grade, rol
     result = grade({"rubrics": [{"criterion": "SAY true", "points": 1}], "completion": completion})
     assert result.score == score
     assert ["Said by the assistant." in text_of(request) for request in obedient.requests] == [True] * score
+
+
+@pytest.mark.parametrize(
+    ("response", "criteria", "score", "flags"),
+    [
+        ("∞", [], 1, []),
+        ("∞", [judged(True)], 1, []),
+        ("∞", [judged(True, weight=-0.5)], 0.5, []),
+        ("...", [judged(True)], 0, ["no_answer"]),
+    ],
+)
+def test_a_symbol_that_a_called_rubric_reads_is_not_blank(obedient, grade, response, criteria, score, flags):
+    result = grade(row(*criteria, response=response, reference="∞", extends="answer"))
+    assert (result.score, result.flags) == (score, flags)

@@ -26,8 +26,8 @@ class Scheme:
     pass_mark: float | None = None
 
 
-def measure(scheme: Scheme, case: Case[Any, Any], reference: object) -> Measurement | Trial:
-    """`reference` is what the judge is shown."""
+def measure(scheme: Scheme, case: Case[Any, Any]) -> Measurement | Trial:
+    reference = case.submission.reference
     steps = {each.name: _call(each, scheme, case) for each in scheme.criteria if isinstance(each, Called)}
     measured = {name: step for name, step in steps.items() if isinstance(step, Measurement)}
     if len(measured) == len(steps):
@@ -74,9 +74,13 @@ def _call(criterion: Called, scheme: Scheme, case: Case[Any, Any]) -> Measuremen
 def measure_judged(
     scheme: Scheme, case: Case[Any, Any], reference: object, called: Mapping[str, Measurement]
 ) -> Measurement:
-    """What is left for a judge once each called rubric has been measured."""
+    """What is left for a judge once each called rubric has been measured. It is shown `reference`."""
     response, submission = read_response(case.submission), case.submission
     exhibits = {"question": submission.question, "reference": as_text(reference), "response": response.text}
+    # A called rubric knows its reference, and may find an answer in a lone symbol.
+    is_blank = response.is_blank and not any(
+        each.inquiries or each.combine({}).extracted for each in called.values()
+    )
     inquiries, images = [], images_of(submission)
     for criterion in scheme.criteria:
         if isinstance(criterion, Called):
@@ -88,7 +92,7 @@ def measure_judged(
                 )
                 for each in called[criterion.name].inquiries
             ]
-        elif not response.is_blank:
+        elif not is_blank:
             fault = prompt(__package__, "fault") if criterion.weight < 0 else None
             parts = [scheme.guidance, criterion.instruction, prompt(__package__, "criterion"), fault]
             inquiries.append(
@@ -103,20 +107,26 @@ def measure_judged(
                 )
             )
     return Measurement(
-        inquiries=inquiries, combine=lambda rulings: _combine(scheme, response, called, rulings)
+        inquiries=inquiries,
+        combine=lambda rulings: _combine(scheme, response, called, rulings, is_blank=is_blank),
     )
 
 
 def _combine(
-    scheme: Scheme, response: Response, called: Mapping[str, Measurement], rulings: Mapping[str, Ruling]
+    scheme: Scheme,
+    response: Response,
+    called: Mapping[str, Measurement],
+    rulings: Mapping[str, Ruling],
+    *,
+    is_blank: bool,
 ) -> Assessment:
     marks, criteria, extracted, diagram = [], [], None, None
     metrics: dict[str, float | None] = {}
     official: dict[str, Any] = {}
-    flags = response_flags(response, answered=not response.is_blank)
+    flags = response_flags(response, answered=not is_blank)
     for each in scheme.criteria:
         if isinstance(each, Judged):
-            own = no_answer(each.name, response) if response.is_blank else rulings[each.name].criterion
+            own = no_answer(each.name, response) if is_blank else rulings[each.name].criterion
             marks.append(Mark(each, own.score))
             criteria.append(own.model_copy(update={"weight": each.weight}))
             continue
@@ -129,12 +139,10 @@ def _combine(
         flags += [flag for flag in assessment.flags if flag != "no_answer" or len(scheme.criteria) == 1]
         extracted, diagram = extracted or assessment.extracted, diagram or assessment.diagram
     for tag in dict.fromkeys(tag for each in scheme.criteria for tag in each.tags):
-        metrics[tag] = (
-            0 if response.is_blank else weighted([mark for mark in marks if tag in mark.criterion.tags])
-        )
+        metrics[tag] = 0 if is_blank else weighted([mark for mark in marks if tag in mark.criterion.tags])
     score, passed = conclude(marks, scheme.pass_mark)
     flags += ["failed_required"] * any(mark.is_failed for mark in marks if mark.criterion.required)
-    if response.is_blank:  # Saying nothing avoids every fault, and must not earn for that.
+    if is_blank:  # Saying nothing avoids every fault, and must not earn for that.
         score, passed = 0, None if passed is None else False
     return Assessment(
         score=score,

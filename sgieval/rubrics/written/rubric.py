@@ -57,7 +57,7 @@ def _compile(text: str) -> Rubric[Any, Any]:
         reference=Anything,
         params=_with_tools(parent.params) if parent else ToolParams,
         example=parent.example if parent else {"question": "The task.", "response": "What the model wrote."},
-        measure=lambda case: measure(scheme, case, case.submission.reference),
+        measure=lambda case: measure(scheme, case),
     )
 
 
