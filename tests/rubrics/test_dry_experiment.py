@@ -269,3 +269,9 @@ def test_data_files_can_be_attached(grade):
 def test_an_unusable_task_is_invalid(grade, row, field):
     result = grade(row)
     assert (result.status, result.error.field) == ("invalid", field)
+
+
+def test_a_long_output_is_quoted_as_it_was_printed(grade):
+    program, output = "def speed():\n    pass\n\nprint(speed())", "x" * 400
+    result = grade(dry("def speed():\n    return 'x' * 400", program, [{"setup": "", "output": output}]))
+    assert result.score == 1 and result.criteria[0].evidence[0].quote in output

@@ -4,6 +4,7 @@ import re
 import pytest
 
 from sgieval import Grader
+from sgieval.wording import as_text
 from tests.ideas import CHAIN, IDEA, ROWS, STEPS, TASK, row
 from tests.samples import jsonl
 from tests.scripted_judge import Refuse, approve, system_of, text_of, verdict
@@ -238,3 +239,15 @@ def test_the_judge_may_search_if_search_is_set(judge, grade, tmp_path, monkeypat
 
 def test_a_dry_run_counts_the_votes(judge, grade_file):
     assert "18 judge calls" in grade_file(jsonl(ROWS[:2]), "--dry-run").stderr and judge.requests == []
+
+
+@pytest.mark.parametrize("first", ["**Download** the light\n curves", "Download  the light curves"])
+def test_only_what_its_source_has_is_quoted(grader, first):
+    steps = f"1. {first}\n2. Inject synthetic transits"
+    works = [{"name": "Box least squares", "year": 2002}]
+    reference = {"implementation_steps": steps, "implementation_order": None, "related_work": works}
+    given = row(f"Idea: {IDEA['Idea']}\nSteps:\n{steps}", reference)
+    sources = {"response": given["response"], "reference": as_text(given | {"response": None})}
+    evidence = [item for criterion in grader.grade(given).criteria for item in criterion.evidence]
+    assert {item.source for item in evidence} == set(sources)
+    assert [item.quote for item in evidence if item.quote not in sources[item.source]] == []

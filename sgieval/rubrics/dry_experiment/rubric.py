@@ -33,7 +33,7 @@ from sgieval.rubrics.source.running import Seconds, attached_files, traceback_of
 from sgieval.schemas import Criterion, Evidence, Text
 from sgieval.tools.sandbox.jobs import Execution
 from sgieval.tools.toolbox import Workbench
-from sgieval.wording import shorten
+from sgieval.wording import QUOTE_CHARS, shorten
 
 _WORDING, _DIGITS = "wording", "official_match"
 _SHOWN_CHARS = 8000
@@ -184,7 +184,7 @@ def _criterion(number: int, verdict: bool | None, run: Execution, match: Match) 
     if not run.succeeded:
         rationale, source, quote = f"The program {run.ending}.", "stderr", traceback_of(run)
     elif match.same:
-        rationale, source, quote = "The output matches.", "stdout", shorten(match.printed)
+        rationale, source, quote = "The output matches.", "stdout", match.printed[:QUOTE_CHARS]
     else:
         rationale = "The output differs" + (" in wording." if match.same is None else ".")
         source, quote = "difference", match.difference

@@ -10,7 +10,7 @@ from sgieval.rubrics.idea_generation import official, steps
 from sgieval.rubrics.idea_generation.findings import examine
 from sgieval.rubrics.idea_generation.matching import Match
 from sgieval.rubrics.idea_generation.scoring import COVERAGES, assess
-from sgieval.rubrics.idea_generation.votes import DIMENSIONS, inquiry_on, name_of
+from sgieval.rubrics.idea_generation.votes import DIMENSIONS, inquiry_on, votes_in
 from sgieval.rubrics.ideas.pitch import Draft, Topic
 from sgieval.rubrics.ideas.reading import MAX_IDEA_CHARS, Idea, answer_of, read_idea
 from sgieval.rubrics.ideas.reference import IdeaReference
@@ -20,7 +20,7 @@ from sgieval.rubrics.sgi_bench.leaderboard import SGI_BENCH
 from sgieval.rubrics.tool_params import ToolParams
 from sgieval.schemas import Criterion
 from sgieval.tools.toolbox import Workbench
-from sgieval.wording import shorten
+from sgieval.wording import as_text, shorten
 
 
 class IdeaParams(ToolParams):
@@ -58,15 +58,14 @@ def measure(case: Case[IdeaReference, IdeaParams]) -> Trial:
         def combine(rulings: Mapping[str, Ruling]) -> Assessment:
             if idea and findings:
                 counting = {inquiry.criterion for inquiry in inquiries if inquiry.counts}
-                assessment = assess(findings, idea.plan, model.plan, rulings, counting)
+                sources = {"reference": as_text(submission.reference), "response": response.text}
+                assessment = assess(findings, idea.plan, model.plan, rulings, counting, sources)
             else:
                 metrics = dict.fromkeys([*DIMENSIONS, *COVERAGES * bool(model.plan.steps), "relevance"], 0)
                 assessment = Assessment(
                     score=0, criteria=[no_answer(name, response) for name in DIMENSIONS], metrics=metrics
                 )
-            votes = {
-                name: rulings[name_of(name)].criterion for name in DIMENSIONS if name_of(name) in rulings
-            }
+            votes = votes_in(rulings)
             shares = {name: official.share_won(criterion) for name, criterion in votes.items()}
             if not idea and case.has_judge:
                 shares = dict.fromkeys(DIMENSIONS, 0)

@@ -6,7 +6,7 @@ from statistics import fmean
 from sgieval.rubrics.idea_generation import steps
 from sgieval.rubrics.idea_generation.coverage import cycles
 from sgieval.rubrics.idea_generation.findings import Findings
-from sgieval.rubrics.idea_generation.votes import DIMENSIONS, name_of
+from sgieval.rubrics.idea_generation.votes import DIMENSIONS, name_of, votes_in
 from sgieval.rubrics.ideas.plan import MAX_STEPS, Plan
 from sgieval.rubrics.rubric import Assessment, Ruling
 from sgieval.schemas import Criterion
@@ -16,16 +16,21 @@ COVERAGES = ("node_coverage", "edge_coverage", "graph_coverage")
 
 
 def assess(
-    findings: Findings, plan: Plan, reference: Plan, rulings: Mapping[str, Ruling], counting: set[str]
+    findings: Findings,
+    plan: Plan,
+    reference: Plan,
+    rulings: Mapping[str, Ruling],
+    counting: set[str],
+    sources: Mapping[str, str],
 ) -> Assessment:
-    """`counting` names the rulings that enter the score."""
+    """`counting` names the rulings that enter the score. `sources` has the texts that may be quoted."""
     rings, relevance = cycles(plan), findings.pitch.relevance
     coverages: list[float | None] = [None] * 3
     compared: list[Criterion] = []
     diagram = None
     if reference.steps:
         criterion, coverage, diagram = steps.compare(
-            reference, plan, findings.matches, rulings.get(steps.NAME)
+            reference, plan, findings.matches, rulings.get(steps.NAME), sources
         )
         compared, soundness, basis = [criterion], coverage.graph, "It covers {:.0%} of the reference's graph."
         coverages = coverages if criterion.error else [coverage.nodes, coverage.edges, coverage.graph]
@@ -53,7 +58,7 @@ def assess(
         ),
     )
     measured = (findings.effectiveness, findings.novelty, findings.detailedness, feasibility)
-    judged = {name: rulings[name_of(name)].criterion for name in DIMENSIONS if name_of(name) in rulings}
+    judged = votes_in(rulings)
     dimensions = [
         _joined(name, own, judged[name] if name_of(name) in counting else None)
         for name, own in zip(DIMENSIONS, measured, strict=True)

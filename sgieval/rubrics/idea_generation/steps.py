@@ -1,17 +1,18 @@
 """The step-by-step comparison as a criterion: what a judge is asked, and what the Grade shows."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from sgieval.rubrics.idea_generation.coverage import Coverage, coverage_of
 from sgieval.rubrics.idea_generation.diagram import diagram_of
 from sgieval.rubrics.idea_generation.matching import MAX_PARTS, Match
 from sgieval.rubrics.ideas.plan import Plan
+from sgieval.rubrics.response import cite
 from sgieval.rubrics.rubric import Inquiry, Ruling, prompt
 from sgieval.rubrics.scales import Matching
-from sgieval.schemas import Criterion, Diagram, Evidence
-from sgieval.wording import QUOTE_CHARS, numbered, shorten
+from sgieval.schemas import Criterion, Diagram
+from sgieval.wording import numbered, shorten
 
 NAME = "graph_coverage"
 _NAMED_EDGES = 20
@@ -35,7 +36,11 @@ def inquiry_for(reference: Plan, response: Plan, matches: Sequence[Match]) -> li
 
 
 def compare(
-    reference: Plan, response: Plan, matches: Sequence[Match], ruling: Ruling | None
+    reference: Plan,
+    response: Plan,
+    matches: Sequence[Match],
+    ruling: Ruling | None,
+    sources: Mapping[str, str],
 ) -> tuple[Criterion, Coverage, Diagram]:
     criterion = Criterion(name=NAME, score=None, decided_by="embedding", rationale="")
     if ruling and ruling.criterion.score is not None:
@@ -64,11 +69,9 @@ def compare(
         if not match.is_settled:
             finding = f"perhaps step {by}, for {match.credit:.2f}" if by else "not found"
         lines.append(f"Reference step {label}, {finding}: {shorten(text, 100)}")
-        evidence.append(Evidence(source="reference", quote=text[:QUOTE_CHARS], verified=True))
-        evidence += [
-            Evidence(source="response", quote=texts[place][:QUOTE_CHARS], verified=True)
-            for place in match.steps
-        ]
+        # A step is read without its markup and line breaks, so its source may not have it as it stands.
+        quotes = [("reference", text), *(("response", texts[place]) for place in match.steps)]
+        evidence += [item for source, quote in quotes for item in cite(source, quote, sources[source])]
     if coverage.broken:
         lines.append(f"Dependencies that do not hold: {listed(coverage.broken)}.")
     if not all(match.is_settled for match in matches) and not criterion.error:

@@ -1,9 +1,12 @@
 """What the jury is asked of each dimension: a vote against the reference, or a rating if there is none."""
 
+from collections.abc import Mapping
+
 from sgieval.rubrics.ideas.reading import Idea
 from sgieval.rubrics.ideas.reference import IdeaReference
-from sgieval.rubrics.rubric import Inquiry, prompt
+from sgieval.rubrics.rubric import Inquiry, Ruling, prompt
 from sgieval.rubrics.scales import Preference, Rating
+from sgieval.schemas import Criterion
 from sgieval.wording import as_text
 
 DIMENSIONS = ("effectiveness", "novelty", "detailedness", "feasibility")
@@ -11,6 +14,11 @@ DIMENSIONS = ("effectiveness", "novelty", "detailedness", "feasibility")
 
 def name_of(dimension: str) -> str:
     return f"{dimension}.judged"
+
+
+def votes_in(rulings: Mapping[str, Ruling]) -> dict[str, Criterion]:
+    """By dimension."""
+    return {name: rulings[name_of(name)].criterion for name in DIMENSIONS if name_of(name) in rulings}
 
 
 def inquiry_on(

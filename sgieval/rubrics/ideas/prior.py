@@ -10,7 +10,7 @@ from sgieval.schemas import Criterion, Evidence
 from sgieval.tools.embeddings.meanings import Meanings
 from sgieval.tools.search.works import Work
 from sgieval.tools.toolbox import Workbench
-from sgieval.wording import shorten
+from sgieval.wording import QUOTE_CHARS, shorten
 
 SAME_WORK = 0.82
 """A reworded abstract lies about this near to its source, or nearer."""
@@ -77,11 +77,15 @@ def novelty_of(pitch: Pitch, prior: PriorWork, meanings: Meanings) -> tuple[Crit
         decided_by="embedding",
         rationale=" ".join([f"The closest of {len(works)} works: {named}.", *pitch.doubts()]),
         evidence=[
-            Evidence(source=source, quote=(work.title or work.text)[:300], verified=True)
-            for _, (source, work) in nearest
+            Evidence(source=source, quote=_quote(work), verified=True) for _, (source, work) in nearest
         ],
     )
     return criterion, round(similarity, 4)
+
+
+def _quote(work: Work) -> str:
+    """One line, since the lines of a work that was given as an object are laid out by us."""
+    return (work.title or work.text).strip().partition("\n")[0][:QUOTE_CHARS]
 
 
 def _borrowing(own: set[str], works: Sequence[set[str]]) -> list[float]:
