@@ -23,8 +23,6 @@ _BUILT_IN = {
     "plan_choice": "sgieval.rubrics.plan_choice.rubric:PLAN_CHOICE",
     "wet_experiment": "sgieval.rubrics.wet_experiment.rubric:WET_EXPERIMENT",
 }
-_YIELDING = {"data_analysis", "hle", "plan_choice"}
-"""A package may have had one of these names first, and keeps it."""
 
 
 @cache
@@ -32,7 +30,7 @@ def _entries() -> dict[str, EntryPoint]:
     # Built-in names win, so that installing a package cannot change their scores.
     installed = {entry.name: entry for entry in entry_points(group=_GROUP)}
     built_in = {name: EntryPoint(name, place, _GROUP) for name, place in _BUILT_IN.items()}
-    return installed | built_in | {name: installed[name] for name in _YIELDING & installed.keys()}
+    return installed | built_in
 
 
 def rubric_names() -> list[str]:
@@ -40,7 +38,7 @@ def rubric_names() -> list[str]:
 
 
 def is_built_in(name: object) -> bool:
-    return isinstance(name, str) and name in _BUILT_IN and _entries()[name].value == _BUILT_IN[name]
+    return isinstance(name, str) and name in _BUILT_IN
 
 
 @cache

@@ -36,18 +36,18 @@ def test_an_installed_rubric_works_from_the_command_line_and_over_http(serve, tm
     assert "median mismatches 2" in server.get(f"{batch}/report").text
 
 
-def test_a_package_keeps_its_name_and_a_fault_in_its_figures_costs_nothing_else(tmp_path, monkeypatch):
+def test_a_package_takes_no_built_in_name_and_its_failed_figures_cost_nothing_else(tmp_path, monkeypatch):
     Path("mine-1.dist-info").mkdir()
     Path("mine-1.dist-info/METADATA").write_text("Name: mine\nVersion: 1\n")
     Path("mine-1.dist-info/entry_points.txt").write_text(
-        "[sgieval.rubrics]\nhle = mine:MINE\nanswer = mine:MINE\n"
+        "[sgieval.rubrics]\nmine = mine:MINE\nhle = mine:MINE\n"
     )
     Path("mine.py").write_text(
         "from dataclasses import replace\nfrom sgieval.rubrics.answer.rubric import ANSWER\n"
-        "MINE = replace(ANSWER, name='hle', version='mine', figures=lambda outcomes: 1 / 0)"
+        "MINE = replace(ANSWER, name='mine', version='mine', figures=lambda outcomes: 1 / 0)"
     )
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
-    Path("rows.jsonl").write_text(jsonl([ruled(rubric="hle"), ruled()]))
+    Path("rows.jsonl").write_text(jsonl([ruled(rubric="mine"), ruled(rubric="hle")]))
     run = sgieval("grade", "rows.jsonl")
     assert [json.loads(line)["rubric_version"] for line in run.stdout.splitlines()] == ["mine", "1"]
     assert (run.returncode, "they failed: ZeroDivisionError" in run.stderr, "2 grades" in run.stderr) == (

@@ -15,6 +15,7 @@ from pydantic import (
 from sgieval.errors import InvalidSubmission
 from sgieval.limits import MAX_CRITERIA
 from sgieval.rubrics.fields import Filled, comma_separated
+from sgieval.rubrics.registry import canonical
 from sgieval.rubrics.scales import Scale, YesNo
 from sgieval.rubrics.tool_params import Kits
 from sgieval.rubrics.validation import path, validate
@@ -45,7 +46,7 @@ class _Written(BaseModel):
         """Keys in any case, and a key with nothing after it as if it were not there."""
         if not isinstance(value, Mapping):
             return value
-        keys = ["_".join(str(key).lower().replace("-", " ").split()) for key in value]
+        keys = [canonical(str(key)) for key in value]
         if twice := next((key for key in cls.model_fields if keys.count(key) > 1), None):
             raise ValueError(f"gives {twice} twice")
         return {key: item for key, item in zip(keys, value.values(), strict=True) if item is not None}
