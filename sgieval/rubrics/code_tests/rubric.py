@@ -10,7 +10,7 @@ from typing import Annotated
 from pydantic import BaseModel, BeforeValidator, Field, StringConstraints, model_validator
 
 from sgieval.errors import InvalidSubmission
-from sgieval.rubrics.code_tests.running import SOLUTION, Outcome, run_tests
+from sgieval.rubrics.code_tests.running import SOLUTION, Result, run_tests
 from sgieval.rubrics.fields import Filled, unpacked
 from sgieval.rubrics.response import Response, no_answer, read_response, response_flags
 from sgieval.rubrics.rubric import Assessment, Case, Measurement, Params, Rubric, Ruling, Trial
@@ -78,10 +78,10 @@ def measure(case: Case[Tests, CodeParams]) -> Measurement | Trial:
 
     async def trial(bench: Workbench) -> Measurement:
         async with bench.session() as session:
-            outcomes = await run_tests(session, {**files, SOLUTION: program}, checks, case.params.timeout)
-        if not outcomes:
+            results = await run_tests(session, {**files, SOLUTION: program}, checks, case.params.timeout)
+        if not results:
             raise InvalidSubmission("reference.tests", "holds no assert, test function or check(candidate)")
-        return _measurement(response, code, outcomes)
+        return _measurement(response, code, results)
 
     return Trial(trial)
 
@@ -156,19 +156,19 @@ def _trusted(prompt: str, entry_point: str | None) -> str:
     return "\n".join(ast.unparse(statement) for statement in tree.body if is_trusted(statement))
 
 
-def _measurement(response: Response, code: str, outcomes: Sequence[Outcome]) -> Measurement:
-    passes = [outcome.failure is None for outcome in outcomes]
+def _measurement(response: Response, code: str, results: Sequence[Result]) -> Measurement:
+    passes = [result.failure is None for result in results]
     criteria = [
         Criterion(
-            name=outcome.name,
-            score=float(outcome.failure is None),
+            name=result.name,
+            score=float(result.failure is None),
             decided_by="sandbox",
-            rationale="It failed." if outcome.failure else "It passed.",
-            evidence=[Evidence(source="sandbox", quote=outcome.failure, verified=True)]
-            if outcome.failure
+            rationale="It failed." if result.failure else "It passed.",
+            evidence=[Evidence(source="sandbox", quote=result.failure, verified=True)]
+            if result.failure
             else [],
         )
-        for outcome in outcomes
+        for result in results
     ]
 
     def combine(_: Mapping[str, Ruling]) -> Assessment:

@@ -16,7 +16,7 @@ MAX_RESTARTS = 10
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Result:
     name: str
     failure: str | None
     skipped: bool = False
@@ -24,12 +24,12 @@ class Outcome:
 
 async def run_tests(
     session: Session, files: Mapping[str, bytes], checks: Mapping[str, Any], seconds: float
-) -> list[Outcome]:
-    outcomes: list[Outcome] = []
+) -> list[Result]:
+    results: list[Result] = []
     fatal: list[int] = []
     broken = None
     while True:
-        secret = {**checks, "done": len(outcomes), "fatal": fatal, "broken": broken}
+        secret = {**checks, "done": len(results), "fatal": fatal, "broken": broken}
         pair = Pair(
             package=f"{__package__}.inside",
             subject="subject",
@@ -39,8 +39,8 @@ async def run_tests(
         )
         (execution,) = await session.run(Job(files=files, steps=pair))
         reports = [json.loads(line) for line in execution.stdout.split("\n")[:-1]]
-        outcomes += [
-            Outcome(each["name"], each["detail"], each["skipped"])
+        results += [
+            Result(each["name"], each["detail"], each["skipped"])
             for each in reports
             if each["event"] == "ended"
         ]
@@ -50,14 +50,14 @@ async def run_tests(
         if last["event"] == "unusable":
             raise InvalidSubmission("reference.tests", last["detail"])
         if last["event"] == "finished" and not any(each["event"] == "lost" for each in reports):
-            return [outcome for outcome in outcomes if not outcome.skipped]
+            return [result for result in results if not result.skipped]
         if broken:
             raise _own_failure(execution)
         if last["event"] == "started":
-            outcomes.append(Outcome(last["name"], f"The code {execution.ending}."))
+            results.append(Result(last["name"], f"The code {execution.ending}."))
         elif last["event"] != "finished":
             broken = f"The code {execution.ending} outside any test."
-        fatal.append(len(outcomes))
+        fatal.append(len(results))
         if len(fatal) >= MAX_RESTARTS:
             broken = f"Not run, since the code had hung or crashed {MAX_RESTARTS} times."
 

@@ -11,7 +11,7 @@ from pydantic import BaseModel, BeforeValidator, Field
 from sgieval.errors import InvalidSubmission
 from sgieval.rubrics.dry_experiment.official import official_output, official_program, pass_rates
 from sgieval.rubrics.dry_experiment.outputs import Match, compare_output
-from sgieval.rubrics.dry_experiment.runs import DATA_FOLDER, PROGRAM, SETUP, Bench
+from sgieval.rubrics.dry_experiment.runs import DATA_FOLDER, PROGRAM, SETUP, Runner
 from sgieval.rubrics.dry_experiment.splice import function_names, splice
 from sgieval.rubrics.fields import Filled, Lines, Tolerance, unpacked
 from sgieval.rubrics.response import Response, no_answer, read_response, response_flags
@@ -88,10 +88,12 @@ def measure(case: Case[Task, DryParams]) -> Measurement | Trial:
 
     async def trial(workbench: Workbench) -> Measurement:
         async with workbench.session() as session:
-            bench = Bench(session=session, task=tree, files=files, seconds=case.params.timeout)
+            runner = Runner(session=session, task=tree, files=files, seconds=case.params.timeout)
 
             async def run_tests(source: str) -> list[Execution]:
-                return [await bench.run(source, test.setup, number) for number, test in enumerate(task.tests)]
+                return [
+                    await runner.run(source, test.setup, number) for number, test in enumerate(task.tests)
+                ]
 
             ours = await run_tests(program) if program else []
             theirs = ours if is_same else await run_tests(upstream) if upstream else []

@@ -20,7 +20,7 @@ _IMPORT_ERROR = re.compile(r"(?m)^(?:ModuleNotFound|Import)Error: (.*)")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Bench:
+class Runner:
     session: Session
     task: ast.Module
     files: Mapping[str, bytes]

@@ -6,7 +6,7 @@ import linecache
 import os
 import sys
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from functools import partial
 from typing import Any
 
@@ -89,8 +89,23 @@ class _Run:
 
     def _tests(self, tree: ast.Module) -> Iterator[Test]:
         checking, entry = checking_functions(tree), self._secret["entry_point"]
+        called, unreported = yield from self._statements(tree, checking)
+        for test in self._defined(called):
+            unreported = None
+            yield test
+        if "check" in checking - called:
+            if not entry:
+                raise Unsupported("they define check(candidate), so entry_point is needed")
+            yield "check", lambda: self._namespace["check"](self._namespace[entry])
+        elif unreported:
+            yield unreported  # It failed after the last test, and would have failed a plain run of the file.
+
+    def _statements(
+        self, tree: ast.Module, checking: set[str]
+    ) -> Generator[Test, None, tuple[set[str], Test | None]]:
+        """Yields those that check and runs the rest. Returns the names they use, and any later failure."""
         called: set[str] = set()
-        unreported = None
+        unreported: Test | None = None
         for statement in top_level(tree):
             run = partial(self._execute, statement, _FILE)
             is_definition = isinstance(statement, ast.FunctionDef | ast.ClassDef)
@@ -101,17 +116,14 @@ class _Run:
                 yield getattr(statement, "name", ""), run
             elif self._broken and self._error and not unreported and self._submission.was_called:
                 unreported = f"line {statement.lineno}", run
+        return called, unreported
+
+    def _defined(self, called: set[str]) -> Iterator[Test]:
+        """The test functions and classes that no statement has called."""
         for name, value in list(self._namespace.items()):
             is_own = type(value).__name__ != "Remote" and getattr(value, "__module__", "") == "tests"
-            for test in collect(name, value, self._namespace) if is_own and name not in called else ():
-                unreported = None
-                yield test
-        if "check" in checking - called:
-            if not entry:
-                raise Unsupported("they define check(candidate), so entry_point is needed")
-            yield "check", lambda: self._namespace["check"](self._namespace[entry])
-        elif unreported:
-            yield unreported  # It failed after the last test, and would have failed a plain run of the file.
+            if is_own and name not in called:
+                yield from collect(name, value, self._namespace)
 
     def _prepare(self, statement: ast.stmt) -> bool:
         """Run a statement that is not a test. True if it failed."""
