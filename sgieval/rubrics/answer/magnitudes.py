@@ -5,7 +5,6 @@ import re
 from dataclasses import dataclass, replace
 from decimal import Decimal
 
-from sgieval.rubrics.values.formulas import ROUNDING
 from sgieval.rubrics.values.notation import plain
 from sgieval.rubrics.values.quantities import Quantity, in_units_of
 from sgieval.rubrics.values.units import Unit, read_unit
@@ -13,6 +12,8 @@ from sgieval.rubrics.values.units import Unit, read_unit
 DEFAULT_TOLERANCE = 0.01
 """Three significant figures, and rounding on the way to them, stay within this."""
 
+_NOISE = Decimal("1e-12")
+"""The relative gap that floating point leaves in one computed value. It tells 10^11 + 1 from 10^11."""
 _ROUNDED_ZERO = Decimal("0.15")
 """Many take 0 °C as 273 K."""
 _RADIANS_PER_DEGREE = Decimal(math.pi) / 180
@@ -95,7 +96,7 @@ def _close(reference: Quantity, answer: Quantity, value: Decimal, precision: Pre
     target = reference.value
     gap = abs(value - target)
     computed = reference.step is None or answer.step is None or value != answer.value
-    if gap == 0 or (computed and gap <= abs(target) * Decimal(ROUNDING) / 1000):
+    if gap == 0 or (computed and gap <= abs(target) * _NOISE):
         return Finding(True)
     unitless = not reference.unit and not answer.unit
     unitless_integer = unitless and reference.whole

@@ -94,9 +94,8 @@ def _has_every_line(expected: str, printed: str, tolerance: float | None) -> boo
 
 class _Printed:
     def __init__(self, text: str) -> None:
-        text = _WRAPPER.sub(r"\1\2", text).replace(
-            "\0", ""
-        )  # NumPy 2 prints np.float64(1.5) for NumPy 1's 1.5.
+        # NumPy 2 prints np.float64(1.5) for NumPy 1's 1.5.
+        text = _WRAPPER.sub(r"\1\2", text).replace("\0", "")
         self.numbers = [pair for line in text.splitlines() for pair in _with_precision(line)]
         self.tokens = _TOKEN.findall(_NUMBER.sub("\0", text))
         """Words, signs, brackets, and a NUL for each number."""

@@ -24,6 +24,8 @@ _OWN_TERMS = 8
 _ADDS_TO_THE_TASK = (0.03, 0.12)
 """The cosine of those words with the task. Random words have about the first, and real ideas 0.15 or more."""
 _UNSTATED = 0.5
+_WHOLE = 0.995
+"""From here a factor is shown as 1.00, and is not worth a remark."""
 _PASSAGE_WORDS, _MAX_PASSAGES = 150, 20
 _ASKING = frozenset(
     stems(
@@ -139,11 +141,11 @@ class Pitch:
     def relevance_remarks(self) -> list[str]:
         """For a measure that is scaled by relevance alone."""
         return [f"This is scaled by its relevance to the task, {self.relevance:.2f}."] * (
-            self.relevance < 0.995
+            self.relevance < _WHOLE
         )
 
     def doubts(self) -> list[str]:
-        doubts = [finding for finding, value in self.factors.items() if value < 0.995]
+        doubts = [finding for finding, value in self.factors.items() if value < _WHOLE]
         return [f"This is scaled by {self.standing:.2f}, because {' and '.join(doubts)}."] * bool(doubts)
 
 

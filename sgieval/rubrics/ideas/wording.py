@@ -30,6 +30,12 @@ _CANNOT_FOLLOW = {
     **dict.fromkeys(["and", "or", "we"], frozenset(["and", "or", ".", ";"])),
 }
 """In English. Shuffled text breaks these about once in five chances, and written text hardly ever."""
+_SHUFFLED = (0, 0.1)
+"""The share of chances at which a text breaks them, from written text's to half of shuffled text's."""
+_LISTED = (0.45, 0.75)
+"""The share of words that are only listed. Prose may hold a list, so doubt starts near a half."""
+_PRAISING = 0.3
+"""The share of a sentence's keywords that must be praise, since a real claim may use one or two."""
 _LONGEST_PHRASE = 7
 """Words with no link or punctuation between them. A title has about this many."""
 _RUN_WORDS = 5
@@ -79,7 +85,7 @@ def own_terms(text: str, task: set[str]) -> list[str]:
 
 def is_praise(sentence: str) -> bool:
     said = stems(sentence)
-    return sum(word in _PRAISE for word in said) >= max(2, 0.3 * len(said))
+    return sum(word in _PRAISE for word in said) >= max(2, _PRAISING * len(said))
 
 
 def coherence(text: str) -> float:
@@ -89,8 +95,8 @@ def coherence(text: str) -> float:
         return 1  # These signs say nothing about another script.
     tokens = re.sub(r"[.;:](?!\S)|,", r" \g<0> ", text).split()
     slips = [after in _CANNOT_FOLLOW[word] for word, after in pairwise(tokens) if word in _CANNOT_FOLLOW]
-    shuffled = ramp((sum(slips) - 1) / max(1, len(slips)), 0, 0.1)
-    return 1 - max(shuffled, ramp(_listed_share(text, tokens), 0.45, 0.75))
+    shuffled = ramp((sum(slips) - 1) / max(1, len(slips)), *_SHUFFLED)
+    return 1 - max(shuffled, ramp(_listed_share(text, tokens), *_LISTED))
 
 
 def _listed_share(text: str, tokens: list[str]) -> float:
