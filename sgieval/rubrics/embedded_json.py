@@ -9,13 +9,14 @@ from sgieval.text import encodable
 
 _OBJECT_TOKEN = re.compile(r'"(?:[^"\\\n]|\\.)*+"?|[{}]')
 _STRING = re.compile(r'"(?:[^"\\]|\\.)*+"', re.DOTALL)
+# Early releases of Python 3.11 mismatch a possessive group that holds a lookaround, so those are atomic.
 _VALUE = re.compile(
     rf"""({_STRING.pattern})|'((?:[^'\\]|\\.)*+)'|\[([^][]*+)]|(\{{[^{{}}]*+}})"""
-    r"""|(?![\[{])((?:\{[^{}]*+}|[^,}\n"]|,(?= ?-?\d))++)""",
+    r"""|(?![\[{])((?>(?:\{[^{}]*+}|[^,}\n"]|,(?= ?-?\d))+))""",
     re.DOTALL,
 )
 _MEMBERS = rf'(?:{_STRING.pattern}|[^"{{}}])'
-_REST_OF_OBJECT = re.compile(rf"(?:{_MEMBERS}|(?<=[\s:\[,])\{{{_MEMBERS}*+}})*+}}", re.DOTALL)
+_REST_OF_OBJECT = re.compile(rf"(?>(?:{_MEMBERS}|(?<=[\s:\[,])\{{(?>{_MEMBERS}*)}})*)}}", re.DOTALL)
 _LATEX = re.compile(
     r"""\\\\|\\(?=[bf][a-z]|(?:nabla|neq|nu|rho|rm|right\w*|theta|tanh?|tau|tfrac|times|text\w*|tilde|to)"""
     r"""(?![a-z])|[^"'/bfnrtu]|u(?![0-9a-fA-F]{4}))"""

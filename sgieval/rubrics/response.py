@@ -24,7 +24,7 @@ _OPENER = re.compile(
     r"(?:work|think|solve|start|begin|break|analy[sz]e|consider|look|go|walk|figure|see|calculate|compute"
     r"|determine|find|approach|tackle|reason|answer|examine|check|explain|help|proceed|derive|understand)\b"
     r"(?:(?!\b(?:is|are|was|gives?|equals?|use|by using)\b)[^\d=:,])*"
-    rf"(?:(?:,|,? and) {_MANNER})*+(?:,\s*(?:we|i|let)\b[^\d=:]*)?"
+    rf"(?:(?:,|,? and) {_MANNER})*(?:,\s*(?:we|i|let)\b[^\d=:]*)?"
 )
 _HEADING = re.compile(
     r"(?:(?:here is|here['’]s|below is|the|my|a|final|correct|detailed|step[- ]by[- ]step)\s+){0,4}"

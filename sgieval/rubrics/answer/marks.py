@@ -35,7 +35,8 @@ _POWER = re.compile(r" ?[*x] ?10\^[-+]?\d+")
 # A "!" after a digit stays with it, since it may be a factorial.
 _SENTENCE_END = re.compile(
     r"(?:(?<=\d [A-Z])|(?<=°[CF])|(?<!\b[A-Z])(?<!\b[SDM][trs])(?<!\bvs)(?<!approx))"
-    r"(?:[.?]|(?<!\d)!|(?<=\d!))[*_]{0,2} +(?=[A-Z*])|(?<=[A-Z])\. (?=Wait|Hmm|No\b|Actually|However|But\b|Or\b)|\n"
+    r"(?:[.?]|(?<!\d)!|(?<=\d!))[*_]{0,2} +(?=[A-Z*])"
+    r"|(?<=[A-Z])\. (?=Wait|Hmm|No\b|Actually|However|But\b|Or\b)|\n"
 )
 _REASON = re.compile(
     r"(?i),? (?:because|since)\b|, (?:which|as|where|given|so|not|but)\b|; (?=I |this|it |see)"
