@@ -9,6 +9,8 @@ from sgieval.text import encodable
 
 _OBJECT_TOKEN = re.compile(r'"(?:[^"\\\n]|\\.)*+"?|[{}]')
 _STRING = re.compile(r'"(?:[^"\\]|\\.)*+"', re.DOTALL)
+_STRING_OR_REST = re.compile(_STRING.pattern + "?", re.DOTALL)
+"""One that is never closed is taken whole, or each quote in it would start another scan."""
 # Early releases of Python 3.11 mismatch a possessive group that holds a lookaround, so those are atomic.
 _VALUE = re.compile(
     rf"""({_STRING.pattern})|'((?:[^'\\]|\\.)*+)'|\[([^][]*+)]|(\{{[^{{}}]*+}})"""
@@ -29,15 +31,16 @@ def last_values(text: str, key: str, count: int) -> Iterator[tuple[int, int, str
     for found in deque(opening.finditer(text), maxlen=count):
         if value := _VALUE.match(text, found.end()):
             written = value[value.lastindex or 0]
-            is_json = value[1] or value[3]
-            yield found.start(), value.end(), (_STRING.sub(_decoded, written) if is_json else written).strip()
+            if value[1] or value[3]:
+                written = _STRING_OR_REST.sub(_decoded, written)
+            yield found.start(), value.end(), written.strip()
 
 
 def _decoded(string: re.Match[str]) -> str:
     try:
         return encodable(DECODER.decode(with_latex_escaped(string[0])))
     except ValueError:
-        return string[0][1:-1]
+        return string[0].strip('"')
 
 
 def with_latex_escaped(text: str) -> str:

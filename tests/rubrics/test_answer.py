@@ -396,6 +396,7 @@ def test_an_answer_given_before_the_cut_still_counts(grade):
         ("x+1", "(x+y+z)^100000", None),
         ("5", "(" * 900 + "5" + ")" * 900, None),
         ("5", "\\frac{" * 300, None),
+        pytest.param("5", '{"answer": ["' + '\\"' * 200_000 + "]}", None, id="unclosed string"),
     ],
 )
 def test_expressions_that_would_hang_an_algebra_system_end_off_the_main_thread(
