@@ -1,6 +1,7 @@
 """A rubric from another package, which is built and installed as a user's would be."""
 
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -46,7 +47,7 @@ def test_a_package_takes_no_built_in_name_and_its_failed_figures_cost_nothing_el
         "from dataclasses import replace\nfrom sgieval.rubrics.answer.rubric import ANSWER\n"
         "MINE = replace(ANSWER, name='mine', version='mine', figures=lambda outcomes: 1 / 0)"
     )
-    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
     Path("rows.jsonl").write_text(jsonl([ruled(rubric="mine"), ruled(rubric="hle")]))
     run = sgieval("grade", "rows.jsonl")
     assert [json.loads(line)["rubric_version"] for line in run.stdout.splitlines()] == ["mine", "1"]
