@@ -13,8 +13,12 @@ from sgieval.errors import InvalidSubmission
 from sgieval.limits import MAX_NESTING, MAX_VALUES
 from sgieval.text import encodable
 
-DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
-"""It takes raw tabs in strings, and NaN for a missing value."""
+DECODER = json.JSONDecoder(
+    strict=False,
+    parse_constant=lambda _: None,
+    parse_float=lambda text: number if math.isfinite(number := float(text)) else text,
+)
+"""It takes raw tabs in strings, and NaN for a missing value. A number too large for a float stays text."""
 
 _UNDECODED = re.compile("[\udc80-\udcff]")
 _NO_BRACKET = re.compile(r"[^\[\]{}]+")
@@ -22,6 +26,8 @@ _STEPS = {"[": 1, "{": 1, "]": -1, "}": -1}
 _OUTER_LEVELS = 2
 """A field's levels are counted from the field, and it may lie in a column of a row."""
 _PIECE_CHARS = 2**16
+_TOO_MANY_DIGITS = 10**4300
+"""Python neither writes nor reads such an integer."""
 
 
 class Shape:
@@ -47,12 +53,16 @@ class Shape:
             raise InvalidSubmission(None, f"it holds more than {MAX_VALUES:,} values. Attach data as a file")
 
 
-def read_json(text: str) -> object:
-    check_decoded(text)
+def check_shape(text: str) -> None:
     if len(text) > MAX_VALUES:
         shape = Shape()
         for start in range(0, len(text), _PIECE_CHARS):
             shape.feed(text[start : start + _PIECE_CHARS])
+
+
+def read_json(text: str) -> object:
+    check_decoded(text)
+    check_shape(text)
     try:
         return DECODER.decode(text)
     except (ValueError, RecursionError) as error:
@@ -80,6 +90,8 @@ def as_json(value: Any, field: str, depth: int = 0) -> Any:
     """A value that can be written as strict JSON in UTF-8, or a refusal if it is nested too deep."""
     if isinstance(value, str):
         return encodable(value)
+    if isinstance(value, int) and abs(value) >= _TOO_MANY_DIGITS:
+        raise InvalidSubmission(field, "holds a number with too many digits. Give it as text")
     if value is None or isinstance(value, int | BaseModel):
         return value
     if isinstance(value, float):

@@ -25,7 +25,7 @@ T = TypeVar("T")
 _SMALL_BYTES = 2**16
 """Parsed in less time than it takes to hand it to a thread, whatever its shape."""
 _PIECE_ROWS, _PIECE_BYTES = 500, 4 * 2**20
-_TABLES = ("text/csv", "text/tab-separated-values", "application/csv")
+_TABLES = ("text/csv", "text/tab-separated-values", "application/csv", "application/vnd.ms-excel")
 _HOW_TO_SEND = "Send one JSON object a line (curl --data-binary @FILE), or CSV as Content-Type: text/csv"
 
 
@@ -33,12 +33,14 @@ class Body:
     def __init__(self, request: Request, most_bytes: int) -> None:
         self._request, self._most, self.size = request, most_bytes, 0
         self._chunks, self._hash = request.stream(), hashlib.sha256()
+        self.is_exact = b"exact=true" in request.scope["query_string"]
+        """From our own client, whose rows have been read already and must not get a file's leeway again."""
         self._check(int(request.headers.get("content-length", 0)))
 
     def digest(self) -> str:
         return self._hash.hexdigest()
 
-    async def submission(self) -> object:
+    async def submission(self, *, exact: bool) -> object:
         """Raises InvalidSubmission."""
         data, shape, shaped, decoder = bytearray(), Shape(), 0, None
         try:
@@ -48,11 +50,11 @@ class Body:
                     decoder = decoder or codecs.getincrementaldecoder(json.detect_encoding(data))()
                     shape.feed(decoder.decode(bytes(data[shaped:])))
                     shaped = len(data)
-            return await asyncio.to_thread(_parse, data) if shaped else _parse(data)
+            return await asyncio.to_thread(_parse, data, exact) if shaped else _parse(data, exact)
         except UnicodeError:
             raise InvalidSubmission(None, "the body is not UTF-8 text") from None
 
-    async def rows(self, most_rows: int, exact: bool, make: Callable[[Queued], T]) -> AsyncIterator[list[T]]:
+    async def rows(self, most_rows: int, make: Callable[[Queued], T]) -> AsyncIterator[list[T]]:
         """What `make` makes of each row, in pieces. The readers of files block, so they get a thread."""
         loop = asyncio.get_running_loop()
         stream = _Blocking(lambda: asyncio.run_coroutine_threadsafe(self._next(), loop).result())
@@ -63,8 +65,8 @@ class Body:
             problem = f"?{min(unknown):.40} is not an option. Put the rubric and the rest in each row"
             raise InvalidSubmission(None, problem)
         suffix = ".csv" if media_type.startswith(_TABLES) else ".jsonl"
-        self._hash.update(f"{suffix} {exact} ".encode())
-        rows = _rows(io.BufferedReader(stream), suffix, most_rows, exact)
+        self._hash.update(f"{suffix} {self.is_exact} ".encode())
+        rows = _rows(io.BufferedReader(stream), suffix, most_rows, self.is_exact)
 
         def piece() -> list[T]:
             made, until = [], self.size + _PIECE_BYTES
@@ -97,8 +99,13 @@ class Body:
             raise HTTPException(413, f"The body is larger than {self._most // 2**20:,} MiB.")
 
 
-def _parse(data: bytearray) -> object:
-    return read_json(data.decode(json.detect_encoding(data)))
+def _parse(data: bytearray, exact: bool) -> object:
+    row = read_json(data.decode(json.detect_encoding(data)))
+    return row if exact else _as_in_a_file(row)
+
+
+def _as_in_a_file(row: object) -> object:
+    return by_field(row, {}) if isinstance(row, dict) else row
 
 
 def _rows(binary: io.BufferedReader, suffix: str, most: int, exact: bool) -> Iterator[Queued]:
@@ -108,7 +115,10 @@ def _rows(binary: io.BufferedReader, suffix: str, most: int, exact: bool) -> Ite
             raise HTTPException(413, f"A batch takes at most {most:,} rows. Split it.")
         if count == 1 and isinstance(row, InvalidSubmission):
             row = InvalidSubmission(row.field, f"{row.problem}. {_HOW_TO_SEND}")
-        yield Queued(row) if exact else Queued(by_field(row, {}) if isinstance(row, dict) else row, line)
+        try:
+            yield Queued(row) if exact else Queued(_as_in_a_file(row), line)
+        except InvalidSubmission as error:
+            yield Queued(error, line)
     if not count:
         raise InvalidSubmission(None, f"the body holds no rows. {_HOW_TO_SEND}")
 

@@ -62,7 +62,7 @@ class Client(Grading):
         try:
             async with self._in_time(self._deadline()):
                 reply = await self._submit(
-                    f"grade?wait={WAIT_SECONDS}", line, {"Content-Type": "application/json"}
+                    f"grade?exact=true&wait={WAIT_SECONDS}", line, {"Content-Type": "application/json"}
                 )
                 while reply.status_code == 202:
                     reply = await self._follow(f"grades/{self._field(reply, 'job_id')}?wait={WAIT_SECONDS}")

@@ -14,7 +14,7 @@ NESTED = ("reference", "params", "metadata", "logged")
 """The fields whose keys can be columns of their own, such as `metadata.model`."""
 
 # An object, or a list of quoted strings. An unquoted "[2, 4]" is an interval, not two alternatives.
-_STRUCTURED = re.compile(r"""\{\s*(?:["'][^\n]*?["']\s*:|\}$)|\[\s*["'{]""")
+_STRUCTURED = re.compile(r"""\{\s*(?:["'“„‘][^\n]*?["'”“’]\s*:|\}$)|\[\s*["'“„‘{]""")
 _name = lru_cache(maxsize=4096)(column_name)
 
 
@@ -35,7 +35,9 @@ def by_field(row: dict[str, Any], mapping: Mapping[str, str]) -> dict[str, Any]:
         name, _, key = column.partition(".")
         if name in NESTED and (value := named.pop(column)) is not None:
             outer = named.get(name) or {}
-            named[name] = {**outer, key: value} if isinstance(outer, dict) else outer
+            if not isinstance(outer, dict):
+                raise InvalidSubmission(column, f"is given beside a plain {name}. Leave one of them out")
+            named[name] = {**outer, key: value}
     return named
 
 

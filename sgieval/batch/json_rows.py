@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import TextIO
 
 from sgieval.errors import InvalidSubmission
-from sgieval.json_text import DECODER, check_decoded, not_json, read_json
+from sgieval.json_text import DECODER, check_decoded, check_shape, not_json, read_json
 from sgieval.limits import MAX_ROW_BYTES
 
 Rows = Iterator[tuple[int, object]]
@@ -96,9 +96,12 @@ class JsonDocument:
                 if following := self._following_row(gap, error):
                     self._advance(following)
                     return not_json(error), True
-                if len(self._text) - self._at > self._most:
-                    problem = f"{too_large(self._most)} or broken, and the rest is unread"
-                    return InvalidSubmission(None, problem), False
+                try:
+                    self._check_size(self._text[self._at :])
+                except InvalidSubmission as excess:
+                    return InvalidSubmission(
+                        None, f"{excess}. It may be broken, and the rest is unread"
+                    ), False
                 if not self._read():
                     return not_json(error), False
             else:
@@ -106,9 +109,16 @@ class JsonDocument:
                 self._advance(end)
                 try:
                     check_decoded(source)
+                    self._check_size(source)
                 except InvalidSubmission as error:
                     return error, True
                 return row, True
+
+    def _check_size(self, row: str) -> None:
+        if len(row) > self._most:
+            raise too_large(self._most)
+        if self._most <= MAX_ROW_BYTES:  # A larger limit is for a whole file in one object.
+            check_shape(row)
 
     def _following_row(self, gap: str, error: Exception) -> int | None:
         """Where the next row starts, if this one is broken and not just cut by the end of the chunk."""

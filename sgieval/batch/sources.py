@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO, Self, TextIO
 
-from sgieval.batch.csv_rows import csv_rows
+from sgieval.batch.csv_rows import csv_rows, is_header
 from sgieval.batch.json_rows import REMARKS, JsonDocument, Rows, json_lines
 from sgieval.errors import InvalidSubmission, SetupError
 from sgieval.limits import MAX_ROW_BYTES
@@ -103,7 +103,8 @@ def _decoded_rows(stream: TextIO, suffix: str, known_columns: Collection[str], m
     head = early.getvalue()
     if not first:
         return iter(())
-    if suffix in (".csv", ".tsv") or (first[0] not in "[{" and suffix not in (".json", ".jsonl", ".ndjson")):
+    may_be_table = suffix not in (".json", ".jsonl", ".ndjson") or is_header(first, known_columns)
+    if suffix in (".csv", ".tsv") or (first[0] not in "[{" and may_be_table):
         return csv_rows(stream, head, known_columns)
     spans_lines = first == "{" or (suffix == ".json" and first[0] == "{" and not first.endswith("}"))
     is_array = first[0] == "[" and (suffix != ".jsonl" or re.match(r"\[\s*(?:$|[{\]])", first))

@@ -2,6 +2,7 @@
 
 import ast
 import json
+import re
 from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator, Field
@@ -9,6 +10,11 @@ from pydantic import AfterValidator, BeforeValidator, Field
 from sgieval.limits import MAX_REFERENCE_CHARS
 from sgieval.rubrics.syntax import syntax_tree
 from sgieval.schemas import Text
+
+_STRING = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\"""")
+_ARRAY = re.compile(rf"\[(?>(?:\s*+(?:{_STRING.pattern}))+)\s*\]")
+_CURLED = re.compile(r"[\[{]\s*[“„‘]")
+_STRAIGHT = str.maketrans("“”„‘’", '"""\'\'')
 
 
 def _filled(text: str) -> str:
@@ -28,11 +34,18 @@ def read_literal(text: str) -> object:
     except (ValueError, RecursionError):
         pass
     try:
-        (statement,) = syntax_tree(text.strip()).body
+        (statement,) = syntax_tree(_as_python(text.strip())).body
         value = ast.literal_eval(getattr(statement, "value", statement))
-    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        return json.loads(json.dumps(value, default=str)) if isinstance(value, list | dict) else text
+    except (ValueError, SyntaxError, TypeError, ArithmeticError, RecursionError, MemoryError):
         return text
-    return value if isinstance(value, list | dict) else text
+
+
+def _as_python(text: str) -> str:
+    """NumPy prints a list with no commas, which Python reads as one string. Word curls the quotes."""
+    if _CURLED.match(text):
+        return text.translate(_STRAIGHT)
+    return f"[{','.join(_STRING.findall(text))}]" if _ARRAY.fullmatch(text) else text
 
 
 def unpacked(value: object) -> object:

@@ -11,6 +11,12 @@ from sgieval.schemas import Submission
 
 ModelT = TypeVar("ModelT", bound=BaseModel)
 
+_EXPECTED = {
+    "float_parsing": "a plain number with a point, such as 0.5",
+    "int_parsing": "a whole number",
+    "list_type": "a list (in YAML, each item after a plain - and a space)",
+}
+
 
 def validate(model: type[ModelT], value: object, *place: str | int) -> ModelT:
     try:
@@ -21,6 +27,12 @@ def validate(model: type[ModelT], value: object, *place: str | int) -> ModelT:
         problem = first["msg"].removeprefix("Value error, ").removeprefix("Input ")
         if first["type"] == "missing":
             problem = "is missing"
+        elif first["input"] is None and first["type"].endswith("_type"):
+            problem = "is empty"
+        elif first["type"] in _EXPECTED and isinstance(first["input"], str):
+            problem = f"should be {_EXPECTED[first['type']]}, not {first['input']!r:.60}"
+        elif first["type"] == "too_long" and isinstance(first["input"], str):
+            problem = f"is longer than {first['ctx']['max_length']:,} characters"
         elif first["type"] == "extra_forbidden" and len(first["loc"]) == 1:
             close = difflib.get_close_matches(str(first["loc"][0])[:40], model.model_fields, 1)
             problem = f"is unknown.{f' Did you mean {close[0]!r}?' if close else ''}"

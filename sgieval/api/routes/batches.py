@@ -21,9 +21,6 @@ from sgieval.errors import StoreDown
 from sgieval.report.forms import CONTENT_POLICY, Form
 from sgieval.storage.jobs import Job
 
-Exact = Annotated[bool, Query(include_in_schema=False)]
-"""For our own client, whose rows have been read already, and must not get the leeway of a file's columns."""
-
 JSONL = "application/x-ndjson"
 
 _EVENT_SECONDS = 0.25
@@ -65,13 +62,12 @@ def batch_routes(service: Service, gate: Gate) -> APIRouter:
         request: Request,
         response: Response,
         owner: Annotated[str, Depends(gate)],
-        exact: Exact = False,
         idempotency_key: IdempotencyKey = None,
     ) -> Accepted:
         """Grade one submission a line. A malformed row gets an `invalid` Grade, and the rest go on."""
         body = Body(request, limits.MAX_BATCH_BYTES)
         order = Order(owner=owner, key=idempotency_key or None, lane="batch", digest=body.digest)
-        job = await service.submit(order, body.rows(most_rows, exact, Queued.pack))
+        job = await service.submit(order, body.rows(most_rows, Queued.pack))
         response.headers["Location"] = f"/batches/{job.id}"
         return Accepted(batch_id=job.id, total=job.total)
 
@@ -147,12 +143,10 @@ def batch_routes(service: Service, gate: Gate) -> APIRouter:
         return await afresh(job)
 
     @router.post("/fingerprints", dependencies=[Depends(gate)], include_in_schema=False)
-    async def fingerprints(request: Request, exact: Exact = False) -> list[str | None]:
+    async def fingerprints(request: Request) -> list[str | None]:
         """For `sgieval grade --server`, which resumes by the fingerprints that its rows have here."""
         body = Body(request, limits.MAX_BATCH_BYTES)
-        pieces = body.rows(
-            limits.MAX_BATCH_ROWS, exact, lambda queued: service.pipeline.fingerprint(queued.row)
-        )
+        pieces = body.rows(limits.MAX_BATCH_ROWS, lambda queued: service.pipeline.fingerprint(queued.row))
         return [fingerprint async for piece in pieces for fingerprint in piece]
 
     return router

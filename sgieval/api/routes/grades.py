@@ -30,7 +30,7 @@ def grade_routes(service: Service, gate: Gate, rubrics: Sequence[RubricInfo]) ->
         """The submission is not held while its job is waited for."""
         body = Body(request, MAX_ROW_BYTES)
         order = Order(owner=owner, key=key, lane="single", digest=body.digest)
-        return await service.take(order, await body.submission(), body.size)
+        return await service.take(order, await body.submission(exact=body.is_exact), body.size)
 
     @router.post(
         "/grade",

@@ -81,7 +81,7 @@ def reward_routes(service: Service, gate: Gate) -> APIRouter:
         order = Order(owner=owner, key=None, lane="single", digest=body.digest)
         try:
             policy = read_policy(on_unscored, can_skip=False)
-            rows = await asyncio.to_thread(_rows, await body.submission(), rubric)
+            rows = await asyncio.to_thread(_rows, await body.submission(exact=True), rubric)
             grades = await asyncio.gather(*(grade(row, order, body.size, wait) for row in rows))
             return rollout_reply(
                 settled(grades, policy, official), [value_of(each, official) is None for each in grades]

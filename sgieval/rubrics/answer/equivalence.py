@@ -66,16 +66,20 @@ def _compare_choices(accepted: list[str], answer: str, precision: Precision) -> 
 def _compare_lists(reference: str, answer: str, precision: Precision) -> Finding:
     expected, given = split_parts(reference), split_parts(answer)
     finding = _compare_parts(expected, given, precision)
-    if finding.same or len(expected.items) == len(given.items):
+    if finding.same:
         return finding
     # A comma between digits may group thousands, part a list or mark decimals.
-    unspaced = split_parts(reference, thousands=False), split_parts(answer, thousands=False)
-    if len(unspaced[0].items) == len(unspaced[1].items) and max(len(expected.items), len(given.items)) > 1:
-        return _compare_parts(*unspaced, precision)
     decimal = [split_parts(_DECIMAL_COMMA.sub(r"\1.\2", text)) for text in (reference, answer)]
-    if decimal[1] != given and len(decimal[1].items) == len(expected.items):
-        return _compare_parts(expected, decimal[1], precision)
-    if decimal[0] != expected and _compare_parts(decimal[0], given, precision).same:
+    if len(expected.items) != len(given.items):
+        unspaced = split_parts(reference, thousands=False), split_parts(answer, thousands=False)
+        if (
+            len(unspaced[0].items) == len(unspaced[1].items)
+            and max(len(expected.items), len(given.items)) > 1
+        ):
+            return _compare_parts(*unspaced, precision)
+        if decimal[1] != given and len(decimal[1].items) == len(expected.items):
+            return _compare_parts(expected, decimal[1], precision)
+    if decimal[0] != expected and _compare_parts(decimal[0], decimal[1], precision).same:
         return Finding(None, "the comma in the reference may mark decimals or part a list; write a point")
     return finding
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 
 from sgieval.rubrics.values.notation import plain
-from sgieval.rubrics.values.quantities import Quantity, in_units_of
+from sgieval.rubrics.values.quantities import Quantity, in_units_of, with_rounded_zero
 from sgieval.rubrics.values.units import Unit, read_unit
 
 DEFAULT_TOLERANCE = 0.01
@@ -14,8 +14,6 @@ DEFAULT_TOLERANCE = 0.01
 
 _NOISE = Decimal("1e-12")
 """The relative gap that floating point leaves in one computed value. It tells 10^11 + 1 from 10^11."""
-_ROUNDED_ZERO = Decimal("0.15")
-"""Many take 0 °C as 273 K."""
 _RADIANS_PER_DEGREE = Decimal(math.pi) / 180
 _QUESTION_CHARS = 5000
 _ENDING_CHARS = 200
@@ -69,8 +67,8 @@ def same_magnitude(reference: Quantity, answer: Quantity, precision: Precision) 
             if _may_be_shorthand(reference.unit, answer.unit):
                 return Finding(None, "one unit may be shorthand for the other")
             return Finding(False, "the units measure different things")
-        if not precision.as_written and _are_kelvin_and_celsius(reference.unit, answer.unit):
-            values += [values[0] + _ROUNDED_ZERO, values[0] - _ROUNDED_ZERO]
+        if not precision.as_written:
+            values = with_rounded_zero(values, reference.unit, answer.unit)
     elif reference.unit and reference.unit.is_percent:
         values = [answer.value, answer.value * 100]
     elif answer.unit and answer.unit.is_percent:
@@ -126,10 +124,6 @@ def _is_rounding(one: Decimal, other: Decimal) -> bool:
 
 def _is_degrees(unit: Unit | None) -> bool:
     return unit is not None and unit.terms[0][0] in ("°", "deg", "degree", "degrees")
-
-
-def _are_kelvin_and_celsius(one: Unit, other: Unit) -> bool:
-    return {round(unit.meanings[-1].offset, 2) for unit in (one, other)} == {0, 273.15}
 
 
 def _doubt(reference: Quantity, answer: Quantity, precision: Precision) -> str | None:

@@ -26,7 +26,7 @@ STATED = re.compile(
 TENTATIVE = re.compile(r"(?i)\b(?:the|my|final) answer would be\b")
 LIST_ITEM = re.compile(r"[ *]*(?:[-•*] |\(?[a-h1-9][.)] |[^:=\n]{1,40}[:=][^=\n]{1,60}$)")
 
-_BOX = re.compile(r"\\(?:boxed|fbox) ?\{|<\|begin_of_box\|>")
+_BOX = re.compile(r"(?:\\boxed|\\fbox|\x08oxed) ?\{|<\|begin_of_box\|>")
 _BRACE = re.compile(r"\\.|[{}]|<\|end_of_box\|>")
 _OBJECT = re.compile(r"\{[^:]*:")
 _SUPPOSED = re.compile(r"(?i)\b(?:if|whether|suppose|unless|might think|may think|tempting to \w+)\b[^.\n]*$")

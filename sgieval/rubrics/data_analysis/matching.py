@@ -22,7 +22,7 @@ _VALUE_BEFORE = re.compile(r"(?i)^\W{0,9}\d|\bor\W{0,9}$")
 _GUESS = re.compile(
     r"(?i)^\W{0,9}or\b|\b(?:guess|maybe|perhaps)\b"
     r"|\b(?:probably|likely|roughly|about|approximately|is|was) "
-    r"-?\d++(?:\.\d++)?+(?! (?:rows?|files?|values?)\b)"
+    r"-?\d++(?>(?:\.\d++)?)(?! (?:rows?|files?|values?)\b)"
 )
 _HEDGE = re.compile(r"(?i)\b(?:or|and|either|neither|not|maybe)\b|n['’]t|[,;/|]")
 _DOUBT = re.compile(r"(?i)\b(?:not|if|unless|or|maybe)\b|n['’]t")

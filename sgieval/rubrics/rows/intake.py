@@ -1,6 +1,7 @@
 """From a row as it arrives to a Submission."""
 
 import difflib
+import re
 from collections.abc import Callable, Mapping
 from functools import lru_cache
 from pathlib import Path
@@ -37,6 +38,7 @@ COLUMNS = frozenset({*Submission.model_fields, "model"}).union(*(each.COLUMNS fo
 
 _TYPO_SIMILARITY = 0.86
 """Catches "parms" and "refrence", and lets "question_id" and "response_ms" through."""
+_STRAY_PARAM = re.compile(r"(?i)param(?:eter)?s?\.(\w+)|(?:params?_)?tolerance")
 _REQUIRED = {
     "rubric": "is missing. Add it or, for a file, pass --rubric. Use one of: {rubrics}. "
     "If the questions are in another file, pass it as --references",
@@ -67,6 +69,7 @@ def to_fields(row: object) -> dict[str, Any]:
             if row.get(name) is not None or (name == "response" and name in row)
         }
         check_spelling(row)
+        _check_is_one_row(row)
     if isinstance(row.get("model"), str) and isinstance(metadata := fields.get("metadata", {}), dict):
         fields["metadata"] = {"model": row["model"], **metadata}
     return fields
@@ -91,6 +94,24 @@ def check_spelling(row: Mapping[str, Any]) -> None:
     for column in row.keys() - Submission.model_fields.keys():
         if (meant := _misspelt(str(column))) and meant not in row:
             raise InvalidSubmission(str(column), f"is not a field. Did you mean {meant!r}?")
+        if (option := _STRAY_PARAM.fullmatch(str(column))) and row[column] is not None:
+            name, params = option[1] or "tolerance", row.get("params")
+            if not (isinstance(params, Mapping) and name in params):
+                problem = f"would be ignored. Put it in params or, in a file, name its column params.{name}"
+                raise InvalidSubmission(str(column), problem)
+
+
+def _check_is_one_row(row: Mapping[str, Any]) -> None:
+    response = row.get("response")
+    is_table = isinstance(response, Mapping) and "0" in response
+    if "response" not in row:
+        firsts = (value[0] for value in row.values() if isinstance(value, list) and value)
+        is_table = any(isinstance(first, Mapping) and "response" in first for first in firsts)
+    if is_table or ({"columns", "data"} <= row.keys() and response is None):
+        problem = (
+            'it holds many rows in one object. Save one object a row, as pandas does with orient="records"'
+        )
+        raise InvalidSubmission(None, problem)
 
 
 @lru_cache(maxsize=1024)

@@ -75,6 +75,11 @@ _SUPERSCRIPTS = re.compile("[⁺⁻⁰¹²³⁴⁵⁶⁷⁸⁹ⁿ]+")
 _BEFORE = [
     (re.compile(pattern), replacement)
     for pattern, replacement in [
+        # With one backslash in JSON, YAML or Python, a command's first letter became a control character.
+        (r"\x08(?=[a-z])", r"\\b"),
+        (r"\f(?=[a-z])", r"\\f"),
+        (r"\t(?=imes|ext[a-z]*\{|heta|frac|au\b)", r"\\t"),
+        (r"\r(?=ight|ho\b)", r"\\r"),
         (r"<sup>([^<]*)</sup>", r"^{\1}"),
         (r"<sub>([^<]*)</sub>", r"_{\1}"),
         (r"(?<=\d)(?:\{,\}|,\\!)(?=\d)", ","),

@@ -36,6 +36,10 @@ def read_scale(value: object) -> Scale:
     if isinstance(value, Mapping):
         if {"min", "max"} == value.keys():
             return read_scale(f"{value['min']}-{value['max']}")
+        if any(value.values()) and (bare := [label for label, detail in value.items() if detail is None]):
+            raise ValueError(
+                f"the level {bare[0]!r:.60} has no meaning or score. Quote text that holds a comma"
+            )
         return _levels([_labelled(label, detail) for label, detail in value.items()])
     if isinstance(value, list):
         return _levels([_listed(item) for item in value])
@@ -54,7 +58,7 @@ def _listed(item: object) -> tuple[str, object, str]:
 
 def _labelled(label: object, detail: object) -> tuple[str, object, str]:
     """The label, its score if one is given, and its meaning."""
-    if not isinstance(label, str | int | float) or not 0 < len(name := " ".join(str(label).split())) <= 100:
+    if not isinstance(label, str | int | float) or not 0 < len(name := _tidy(str(label))) <= 100:
         raise ValueError("each level needs a label of at most 100 characters")
     if isinstance(detail, Mapping) and detail.keys() <= {"score", "meaning"}:
         return name, detail.get("score"), str(detail.get("meaning") or "")
@@ -62,6 +66,10 @@ def _labelled(label: object, detail: object) -> tuple[str, object, str]:
         raise ValueError(f"the level {name!r} takes a score, a meaning, or an object with those two")
     is_score = detail is not None and _NUMBER.fullmatch(str(detail))
     return (name, detail, "") if is_score else (name, None, " ".join(str(detail or "").split()))
+
+
+def _tidy(label: str) -> str:
+    return " ".join(label.strip("“”„‘’").split())  # To YAML, a word processor's quotes are letters.
 
 
 def _levels(written: list[tuple[str, object, str]]) -> Levels:
