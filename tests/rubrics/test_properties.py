@@ -1,6 +1,6 @@
 from itertools import starmap
 
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from sgieval import Grader
@@ -30,6 +30,7 @@ values = st.recursive(
 RUBRICS = "answer deep_research experimental_reasoning wet_experiment hle data_analysis plan_choice".split()
 
 
+@example("x = 1\\ ", "")
 @given(texts, texts)
 def test_any_answer_gets_a_grade_and_a_reference_is_right_against_itself(reference, response):
     fuzzing.answer(reference, response)

@@ -22,7 +22,7 @@ _SYMBOL = re.compile(r"[^\W\d]\w{0,2}(?:_\w+)?'*(?:\([\w, ]+\))?")
 
 
 def equivalent(reference: str, answer: str, precision: Precision) -> Finding:
-    reference, answer = tidy(plain(reference)), tidy(plain(answer))
+    reference, answer = tidy(plain(reference.strip())), tidy(plain(answer.strip()))
     if reference == answer:
         return Finding(True)
     if max(len(reference), len(answer)) > MAX_CHARS:
