@@ -1,6 +1,6 @@
 """The rules, with no judge, on third-party data that is not part of this project.
 
-Usage: python benchmarks/agreement.py DATA_FOLDER
+Usage: python -m benchmarks.agreement DATA_FOLDER
 docs/measurements.md says what the folder holds.
 """
 

@@ -1,6 +1,6 @@
 """10,000 rows through kills and restarts, against an undisturbed run. It needs redis-server.
 
-Usage: python benchmarks/chaos.py [ROWS]
+Usage: python -m benchmarks.chaos [ROWS]
 """
 
 import os

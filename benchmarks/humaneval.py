@@ -1,6 +1,6 @@
 """HumanEval's canonical solutions must all pass, and bodies that return nothing must not.
 
-Usage: pip install --no-deps human-eval, and then python benchmarks/humaneval.py
+Usage: pip install --no-deps human-eval, and then python -m benchmarks.humaneval
 """
 
 import gzip
