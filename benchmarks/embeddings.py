@@ -10,7 +10,7 @@ shorter than real ones. Each measurement is a process of its own, with the model
 import ast
 import asyncio
 import json
-import resource
+import re
 import subprocess
 import sys
 import time
@@ -86,7 +86,9 @@ def measure(path, responses, mode):
         as_upstream(work)
     else:
         assert all(grade.score for grade in grader.grade_many(work))
-    return ROWS / (time.perf_counter() - started), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    rate = ROWS / (time.perf_counter() - started)
+    # Not getrusage, whose peak includes that of the process that started this one.
+    return rate, int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1024
 
 
 def results(path=ROOT / "tests/data/idea.jsonl"):

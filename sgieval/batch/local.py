@@ -39,7 +39,8 @@ class LocalStarter:
             for row, kept in waiting:
                 yield self._start(row), kept
                 if crew.is_ready:
-                    yield from ((self._start(row), kept) for row, kept in crew.settle(waiting))
+                    settled = crew.settle(waiting, lambda row: self.pipeline.settle(row) or row)
+                    yield from ((self._start(row), kept) for row, kept in settled)
 
     def _or_kept(self, row: object, output: Output) -> tuple[object, bool]:
         if output.earlier and not isinstance(row, Grade):

@@ -1,5 +1,6 @@
 """`sgieval grade`: what it shows while it runs, and after."""
 
+import atexit
 import gc
 import os
 import sys
@@ -8,6 +9,7 @@ from contextlib import nullcontext
 from pathlib import Path
 
 from sgieval.batch.columns import Columns
+from sgieval.batch.crew import OBJECTS_PER_COLLECTION
 from sgieval.batch.local import Estimator
 from sgieval.batch.output import Output, open_output
 from sgieval.batch.references import References
@@ -21,12 +23,11 @@ from sgieval.report.terminal import problems, render
 from sgieval.wording import plural
 
 _IDS_SHOWN = 50
-_OBJECTS_PER_COLLECTION = 50_000
-"""At Python's default of 700, a fifth of a judged run goes on searching live objects for garbage."""
 
 
 def grade_files(starter: Starter, sources: Sequence[Source], columns: Columns, path: Path | None) -> int:
-    gc.set_threshold(_OBJECTS_PER_COLLECTION)
+    gc.set_threshold(OBJECTS_PER_COLLECTION)
+    atexit.register(gc.freeze)  # The last collection would take half a second, to free what is about to go.
     inputs = [*sources, *(columns.references.sources if columns.references else ())]
     try:
         with open_output(path, inputs) if path else nullcontext(Output(sys.stdout.buffer)) as output:

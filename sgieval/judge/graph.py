@@ -7,11 +7,12 @@ START -> judge -> tally -> END
 `judge` has one branch per criterion, juror and order. Each is the graph in `deliberation`.
 """
 
+import asyncio
 import operator
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Annotated, TypedDict
+from typing import Annotated, Any, TypedDict, cast
 
 from langgraph.graph import END, START, StateGraph
 from langgraph.types import Command, Send
@@ -28,6 +29,10 @@ from sgieval.rubrics.rubric import Inquiry, Ruling
 from sgieval.schemas import TraceStep
 from sgieval.tools.slots import Slots
 from sgieval.tools.toolbox import Toolbox
+
+_ENTERING_TOGETHER, _TURNS_APART = 4, 24
+"""Submissions enter in small groups, some turns of the event loop apart. A group goes through every step
+together, so in a large one each call would hold its slot while all the others are worked on."""
 
 
 class Hearing(TypedDict):
@@ -56,7 +61,7 @@ class _Dispute:
 class JudgeGraph:
     def __init__(self, endpoints: Sequence[Endpoint], tools: Toolbox) -> None:
         self._tools, self._slots = tools, Slots(tools.settings.concurrency)
-        self._budget = Budget(tools.settings.max_cost)
+        self._budget, self._door = Budget(tools.settings.max_cost), Slots(_ENTERING_TOGETHER)
         self.jurors = [Juror(endpoint, tools, self._slots, self._budget) for endpoint in endpoints]
 
         graph = StateGraph(Hearing)
@@ -84,9 +89,19 @@ class JudgeGraph:
 
     async def hear(self, docket: Docket) -> tuple[dict[str, Ruling], list[str], list[TraceStep]]:
         """The ruling on each inquiry, the flags that they raise, and the trace."""
-        hearing = await self._graph.ainvoke(
-            Hearing(docket=docket, ballots=[], rulings={}, flags=[], trace=[])
-        )
+        async with self._door:
+            for _ in range(_TURNS_APART):
+                await asyncio.sleep(0)
+        start = Hearing(docket=docket, ballots=[], rulings={}, flags=[], trace=[])
+        branches = await self._branches(start)
+        hearing: dict[str, Any]
+        if (
+            len(branches) == 1 and not docket.panel
+        ):  # Nothing fans out, and the graph is a quarter of the work.
+            hearing = {**start, **await _judge(branches[0].arg)}
+            hearing |= (await _tally(cast(Hearing, hearing))).update or {}
+        else:
+            hearing = await self._graph.ainvoke(start)
         return hearing["rulings"], hearing["flags"] + _flags_of(hearing["rulings"]), hearing["trace"]
 
     async def _branches(self, state: Hearing) -> list[Send]:

@@ -4,6 +4,8 @@ import asyncio
 from collections.abc import AsyncIterator, Iterable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
+from functools import cache
+from typing import Any
 
 from sgieval.endpoints import Endpoint
 from sgieval.errors import Outage, SetupError
@@ -30,17 +32,27 @@ def cost_of(
     """US dollars, from the user's prices or else the published ones. None if neither knows the model."""
     if own := prices.get(f"{endpoint.provider}:{endpoint.model}") or prices.get(endpoint.model):
         return (own[0] * input_tokens + own[1] * output_tokens) / 1e6
+    hint = _listing(endpoint.provider, endpoint.model, endpoint.url)
+    return _listed_cost(endpoint.model, hint, input_tokens, output_tokens) if hint else None
+
+
+@cache
+def _listing(provider: str, model: str, url: str | None) -> dict[str, Any] | None:
+    """Where the model's price is published. An OpenAI-compatible server may serve anyone's model."""
+    for hint in ({"provider_api_url": url}, {"provider_id": provider}):
+        if all(hint.values()) and _listed_cost(model, hint, 1, 1) is not None:
+            return hint
+    return None
+
+
+def _listed_cost(model: str, hint: dict[str, Any], input_tokens: int, output_tokens: int) -> float | None:
     import genai_prices
 
     usage = genai_prices.Usage(input_tokens=input_tokens, output_tokens=output_tokens)
-    # An OpenAI-compatible server may serve anyone's model, so its address is the best guide.
-    for hint in ({"provider_api_url": endpoint.url}, {"provider_id": endpoint.provider}):
-        try:
-            if all(hint.values()):
-                return float(genai_prices.calc_price(usage, endpoint.model, **hint).total_price)
-        except LookupError:
-            continue
-    return None
+    try:
+        return float(genai_prices.calc_price(usage, model, **hint).total_price)
+    except LookupError:
+        return None
 
 
 def check_prices(endpoints: Iterable[Endpoint], settings: Settings) -> None:

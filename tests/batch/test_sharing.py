@@ -48,26 +48,33 @@ def test_shared_and_resumed_rows_get_the_grades_of_one_process(grade_file, judge
 
 
 def test_the_rows_of_a_member_that_dies_come_back_as_they_were():
-    earlier, rows = members(psutil.Process()), [(ruled(number), number) for number in range(200)]
-    with closing(Crew(load_settings(processes=2))) as crew:
-        results = crew.settle(iter(rows))
+    earlier, rows = members(psutil.Process()), [(ruled(number), number) for number in range(900)]
+    with closing(Crew(load_settings(processes=3))) as crew:
+        results = crew.settle(iter(rows), lambda row: row)
         first = next(results)
         next(each for each in members(psutil.Process()) if each not in earlier).kill()
         results = [first, *results]
-    assert [tag for _, tag in results] == list(range(200))
+    assert [tag for _, tag in results] == list(range(900))
     assert all(row == ruled(tag) or (row.id, row.score) == (f"r{tag}", 1) for row, tag in results)
     assert {type(row) for row, _ in results} == {Grade, dict}
 
 
+def test_the_caller_takes_rows_while_its_members_are_busy():
+    rows = [(row, number) for number, row in enumerate(parity("wet") * 3)]
+    with closing(Crew(load_settings(processes=2))) as crew:
+        results = list(crew.settle(iter(rows), lambda row: "here"))
+    assert [tag for _, tag in results] == list(range(len(rows)))
+    assert {type(row) for row, _ in results} == {Grade, str}
+
+
 @pytest.mark.parametrize("blow", [signal.SIGKILL, signal.SIGINT])
 def test_no_member_outlives_its_run_or_prints_a_traceback(blow, monkeypatch):
-    monkeypatch.setenv("SGIEVAL_PROCESSES", "2")
+    monkeypatch.setenv("SGIEVAL_PROCESSES", "3")
     Path("rows.jsonl").write_text(jsonl(map(ruled, range(100_000))))
     with psutil.Popen(
         [sys.executable, "-c", AT_ONCE, "grade", "rows.jsonl", "-o", "out.jsonl"],
         stderr=subprocess.PIPE,
         start_new_session=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as run:
         try:
             wait_until(lambda: sum(each.memory_info().rss > 40 * 2**20 for each in members(run)) == 2)
