@@ -13,8 +13,23 @@ from sgieval.errors import InvalidSubmission
 from sgieval.limits import MAX_NESTING, MAX_VALUES
 from sgieval.text import encodable
 
+
+class _RepeatedKey(ValueError):
+    pass
+
+
+def _object(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    made = dict(pairs)
+    if len(made) < len(pairs):
+        for key, value in pairs:
+            if made[key] is not value and made[key] != value:
+                raise _RepeatedKey(key)
+    return made
+
+
 DECODER = json.JSONDecoder(
     strict=False,
+    object_pairs_hook=_object,
     parse_constant=lambda _: None,
     parse_float=lambda text: number if math.isfinite(number := float(text)) else text,
 )
@@ -72,6 +87,10 @@ def read_json(text: str) -> object:
 def not_json(error: ValueError | RecursionError) -> InvalidSubmission:
     if isinstance(error, RecursionError):
         return InvalidSubmission(None, f"it is nested more than {MAX_NESTING} levels deep")
+    if isinstance(error, _RepeatedKey):
+        return InvalidSubmission(
+            None, f"it gives {error.args[0]!r:.60} twice, with different values. Keep one"
+        )
     if isinstance(error, json.JSONDecodeError):
         near = error.doc[max(0, error.pos - 20) : error.pos + 20].strip()
         return InvalidSubmission(

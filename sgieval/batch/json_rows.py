@@ -1,8 +1,10 @@
 """Rows from JSON lines, a JSON array, or objects one after another, without holding the whole file."""
 
+import io
 import json
 import re
 from collections.abc import Iterator
+from itertools import chain
 from typing import TextIO
 
 from sgieval.errors import InvalidSubmission
@@ -29,12 +31,10 @@ def too_large(most: int = MAX_ROW_BYTES) -> InvalidSubmission:
 
 
 def json_lines(stream: TextIO, head: str, most: int) -> Rows:
-    """`head` is what has been read already: lines with no row, and the start of the first row."""
-    start = head.rstrip("\n").rfind("\n") + 1
-    number, line = head.count("\n", 0, start), head[start:]
-    line += "" if line.endswith("\n") else stream.readline(most + 1)
-    while line:
-        number += 1
+    """`head` is what has been read already."""
+    head += "" if head.endswith("\n") else stream.readline(most + 1)
+    lines = chain(io.StringIO(head), iter(lambda: stream.readline(most + 1), ""))
+    for number, line in enumerate(lines, 1):
         if len(line) > most:
             while line and not line.endswith("\n"):
                 line = stream.readline(_CHUNK)
@@ -44,7 +44,6 @@ def json_lines(stream: TextIO, head: str, most: int) -> Rows:
                 yield number, read_json(text.removesuffix(","))
             except InvalidSubmission as error:
                 yield number, error
-        line = stream.readline(most + 1)
 
 
 class JsonDocument:

@@ -17,6 +17,8 @@ from sgieval.limits import MAX_ROW_BYTES
 
 _PARQUET = b"PAR1"
 _HEAD_CHARS = 2**16
+_OPEN_LINE = re.compile(r"(?:[^}\s]\s*,|[{[:])\s*\n\Z")
+"""The end of a line that an object goes on from. A comma after a brace may only part two rows."""
 _PARQUET_BATCH_ROWS = 32
 """Small, because a row may hold images."""
 _OTHER_FORMATS = {
@@ -107,6 +109,9 @@ def _decoded_rows(stream: TextIO, suffix: str, known_columns: Collection[str], m
     if suffix in (".csv", ".tsv") or (first[0] not in "[{" and may_be_table):
         return csv_rows(stream, head, known_columns)
     spans_lines = first == "{" or (suffix == ".json" and first[0] == "{" and not first.endswith("}"))
+    if not spans_lines and first[0] == "{" and _OPEN_LINE.search(head[-100:]):
+        head += (second := stream.readline(_HEAD_CHARS))
+        spans_lines = second.lstrip().startswith('"')  # Otherwise the first of many lines was cut short.
     is_array = first[0] == "[" and (suffix != ".jsonl" or re.match(r"\[\s*(?:$|[{\]])", first))
     return (
         iter(JsonDocument(stream, head, most)) if is_array or spans_lines else json_lines(stream, head, most)

@@ -42,7 +42,7 @@ class RedisJobs:
         if isinstance(memory, dict) and 0 < _FULL_SHARE * memory.get("maxmemory", 0) < memory["used_memory"]:
             raise StoreFull(
                 f"Redis is over {_FULL_SHARE:.0%} full, so it takes no new jobs. Raise its maxmemory, "
-                "or lower SGIEVAL_KEEP_DAYS and SGIEVAL_REDIS_CACHE_DAYS"
+                "or lower SGIEVAL_KEEP_DAYS"
             )
 
     async def stage(self, job_id: str, start: int, rows: Sequence[bytes]) -> None:

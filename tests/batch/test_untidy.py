@@ -37,6 +37,15 @@ CASES = [
     (row(**{"params.tolerance": 0.05}), 1),
     (row(reference='["5", "4.35"]'), 1),
     (row().replace("response", "Response"), 0),
+    (row().replace('{"rubric"', '{"reference": "9", "rubric"'), "gives 'reference' twice"),
+    (row().replace('{"rubric"', '{"reference": "4.2", "rubric"'), 0),
+    (row(params={"tolerance": 0, "x": 1}).replace('"x"', '"tolerance"'), "gives 'tolerance' twice"),
+    (row(response="1906", reference=1905.0), None),
+    (row(response="1905", reference=1905.0), 1),
+    (row(response="1950", reference=1905.0), 0),
+    (COMMA + "1906,1905.0", None),
+    (row(reference="4.35").replace(", ", ",\r\n "), 1),
+    (row(reference=["4.35"]).replace("[", "[\n"), 1),
     (row(Tolerance=0.05), "name its column params.tolerance"),
     (row(**{"param.tolerance": 0.05}), "name its column params.tolerance"),
     (row(**{"reference.answer": "4.35"}), "beside a plain reference"),
@@ -72,6 +81,12 @@ def test_by_http_with_no_content_type(serve):
         if content.startswith("{"):
             reply = server.post("/grade", content=content).json()
             check(reply.get("grade", reply), expected)
+
+
+@pytest.mark.parametrize("cut", ['{"rubric": "answer",', '{"rubric":', '{"reference": [', '{"params": {'])
+def test_a_first_line_that_is_cut_short_costs_no_other_row(grade_file, cut):
+    grades = grade_file(f"{cut}\n{jsonl(map(ruled, range(3)))}").grades
+    assert [grade["status"] for grade in grades] == ["invalid", "graded", "graded", "graded"]
 
 
 def test_python_refuses_what_only_a_file_can_mean():

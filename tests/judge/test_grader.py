@@ -53,7 +53,7 @@ def nested(depth):
         (ruled(rubric="anwser"), "rubric", "answer, code_tests"),
         ({"rubric": "answer", "reference": "1"}, "response", "--map response=COLUMN"),
         (ruled(response=["1"]), "response", "string"),
-        (ruled(response="1" * 10_000_001), "response", "10000000"),
+        (ruled(response="1" * 10_000_001), "response", "10,000,000"),
         (ruled(reference=None), "reference", "is missing"),
         (ruled(reference=" "), "reference.0", "is empty"),
         (ruled(parms={"tolerance": 0.1}), "parms", "Did you mean 'params'"),

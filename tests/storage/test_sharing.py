@@ -33,7 +33,7 @@ def test_a_reply_that_one_machine_paid_for_is_free_on_another(redis, judge, grad
     assert grade(judged()).usage.model_calls == 1
     monkeypatch.setenv("SGIEVAL_HOME", str(tmp_path / "elsewhere"))
     assert (grade(judged()).score, len(judge.requests)) == (1, 1)
-    assert [redis.client.ttl(key) > 29 * 86400 for key in redis.client.keys("sgieval:reply:*")] == [True]
+    assert [round(redis.client.ttl(key) / 86400) for key in redis.client.keys("sgieval:reply:*")] == [7]
 
 
 def test_grading_goes_on_while_redis_is_down(redis, judge, grade, caplog):

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from sgieval import Grader, limits
-from sgieval.tools.search import arxiv, service
+from sgieval.tools.search import arxiv, remote
 from tests import papers
 from tests.loopback import Answer, in_turn
 from tests.samples import jsonl, with_tools
@@ -62,7 +62,7 @@ REPLIES = {"openalex": openalex, "arxiv": atom, "tavily": engine, "searxng": eng
 
 @pytest.fixture(autouse=True)
 def hurried(monkeypatch):
-    monkeypatch.setattr(service, "FIRST_WAIT_SECONDS", 0)
+    monkeypatch.setattr(remote, "FIRST_WAIT_SECONDS", 0)
     monkeypatch.setattr(arxiv, "GAP_SECONDS", 0)
     monkeypatch.setenv("TAVILY_API_KEY", KEY)
     monkeypatch.setenv("OPENALEX_API_KEY", KEY)

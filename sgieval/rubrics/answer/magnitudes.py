@@ -14,6 +14,7 @@ DEFAULT_TOLERANCE = 0.01
 
 _NOISE = Decimal("1e-12")
 """The relative gap that floating point leaves in one computed value. It tells 10^11 + 1 from 10^11."""
+_TENTH = Decimal("0.1")
 _RADIANS_PER_DEGREE = Decimal(math.pi) / 180
 _QUESTION_CHARS = 5000
 _ENDING_CHARS = 200
@@ -104,16 +105,22 @@ def _close(reference: Quantity, answer: Quantity, value: Decimal, precision: Pre
         return Finding(rounds, "at the reference's written precision")
     if unitless and target == target.to_integral_value() and precision.asks_for_count():
         return Finding(False, "a count or a year must be exact")
+    may_be_exact = False
     if precision.tolerance is None:
         is_measure = _is_rounding(target, value) or precision.mentions_units()
-        if unitless_integer and answer.whole and not is_measure:
+        may_be_exact = unitless and answer.whole and not is_measure
+        if may_be_exact and reference.whole:
             return Finding(False, "a count or a year must be exact")
         if answer.step is None and (reference.step is None or unitless_integer):
             return Finding(False, "exact forms must be equal")
         if precision.as_written and answer.step and value == answer.value and gap > answer.step / 2:
             return Finding(False, "at the answer's written precision")
     tolerance = DEFAULT_TOLERANCE if precision.tolerance is None else precision.tolerance
-    return Finding(gap <= abs(target) * Decimal(str(tolerance)), f"at a tolerance of {tolerance * 100:g}%")
+    is_near = gap <= abs(target) * Decimal(str(tolerance))
+    # pandas saves the integers of a column that has a gap or a fraction as 1905.0.
+    if is_near and may_be_exact and reference.step == _TENTH and target == target.to_integral_value():
+        return Finding(None, "the reference may be a count or a year that was saved as a decimal")
+    return Finding(is_near, f"at a tolerance of {tolerance * 100:g}%")
 
 
 def _is_rounding(one: Decimal, other: Decimal) -> bool:
