@@ -43,3 +43,26 @@ def test_the_table_of_answers_is_true(grade):
 def test_the_settings_page_lists_every_setting():
     listed = set(re.findall(r"`SGIEVAL_(\w+)`", PAGES["settings.md"]))
     assert listed == {name.upper() for name in Settings.model_fields} | {"API_KEY"}
+
+
+def test_messages_and_pages_name_only_real_settings():
+    sources = [path.read_text(encoding="utf-8") for path in ROOT.glob("sgieval/**/*.py")]
+    named = {
+        name for text in [*sources, *PAGES.values()] for name in re.findall(r"SGIEVAL_([A-Z_]*[A-Z])\b", text)
+    }
+    assert named == {name.upper() for name in Settings.model_fields} | {"API_KEY"}
+
+
+def test_every_link_between_pages_leads_to_a_file_and_a_heading():
+    links = [
+        (name, link) for name, page in PAGES.items() for link in re.findall(r"\]\((?!http)(\S+?)\)", page)
+    ]
+    assert links
+    for name, link in links:
+        file, _, anchor = link.partition("#")
+        assert (ROOT / ("" if name == "README.md" else "docs") / file).exists(), (name, link)
+        headings = re.findall(r"(?m)^#+ (.*)", PAGES[file.rpartition("/")[2] or name]) if anchor else [""]
+        assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings], (
+            name,
+            link,
+        )
