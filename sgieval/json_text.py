@@ -84,6 +84,17 @@ def read_json(text: str) -> object:
         raise not_json(error) from None
 
 
+def read_if_json(text: str) -> object:
+    """The text itself, if it is not JSON at all."""
+    check_shape(text)
+    try:
+        return DECODER.decode(text)
+    except json.JSONDecodeError:
+        return text
+    except (ValueError, RecursionError) as error:
+        raise not_json(error) from None
+
+
 def not_json(error: ValueError | RecursionError) -> InvalidSubmission:
     if isinstance(error, RecursionError):
         return InvalidSubmission(None, f"it is nested more than {MAX_NESTING} levels deep")

@@ -57,3 +57,8 @@ def keywords(text: str) -> list[str]:
 def stems(text: str) -> list[str]:
     """The keywords, with a plural taken as its singular."""
     return [word.removesuffix("s") if len(word) > 3 else word for word in keywords(text)]
+
+
+def strip_latex(text: str) -> str:
+    """With one backslash in JSON, the `f` of a leading `\\frac` is a form feed, which `strip` would take."""
+    return text.replace("\frac", "\\frac").strip()

@@ -7,6 +7,7 @@ from typing import Any
 
 from sgieval.batch.csv_rows import column_name
 from sgieval.errors import InvalidSubmission
+from sgieval.json_text import read_if_json
 from sgieval.rubrics.fields import read_literal
 from sgieval.rubrics.rows.intake import COLUMNS
 
@@ -20,8 +21,14 @@ _name = lru_cache(maxsize=4096)(column_name)
 
 def by_field(row: dict[str, Any], mapping: Mapping[str, str]) -> dict[str, Any]:
     """The row with its columns as people name them, and its cells as tables hold them, made into fields."""
-    named = {_name(column): value for column, value in row.items()}
-    named |= {column: row[column] for column in row.keys() & COLUMNS}
+    named: dict[str, Any] = {}
+    for column, value in row.items():
+        if named.get(name := _name(column)) is None:
+            named[name] = value
+        elif value not in (None, named[name]) and name in COLUMNS and name not in mapping:
+            raise InvalidSubmission(
+                name, f"is given twice, once as {column!r}, with different values. Keep one"
+            )
     for target, column in mapping.items():
         try:
             named[target] = _look_up(row, column)
@@ -42,7 +49,10 @@ def by_field(row: dict[str, Any], mapping: Mapping[str, str]) -> dict[str, Any]:
 
 
 def structured(cell: str) -> object:
-    return read_literal(cell) if _STRUCTURED.match(cell) else cell
+    if not _STRUCTURED.match(cell):
+        return cell
+    value = read_if_json(cell)
+    return read_literal(value) if isinstance(value, str) else value
 
 
 def _look_up(row: dict[str, Any], column: str) -> object:

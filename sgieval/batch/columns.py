@@ -125,6 +125,7 @@ def read_options(
 ) -> Columns:
     """The command's options, checked before any row is read."""
     fields, options = _pairs("--map", mapping), _pairs("--param", params)
+    fields = {"metadata.label" if name == "label" else name: column for name, column in fields.items()}
     for name in fields:
         if name not in COLUMNS and name.partition(".")[0] not in NESTED:
             raise SetupError(

@@ -18,26 +18,32 @@ REMARKS = ("```", "//", "#")
 """Lines that start so are a comment, or a fence left from a chat."""
 
 _CHUNK = 2**18
+_SLACK_CHARS = 10
 _BLANK = " \t\r\n\ufeff\x1a\xa0"
 _BETWEEN_ROWS = re.compile(r"(?>(?:[\s,\ufeff\x1a]++|```\w*+(?!\Z)|(?://|#)[^\n]*\n)*)")
 """Atomic, since before Python 3.11.5 a possessive group keeps the part of its last try that matched."""
 _NO_ROW_YET = re.compile(r"(?:(?://|#)[^\n]{0,10000}|/|`+\w{0,20})?\Z")
 """What has been read ends here, or in a comment or a fence."""
 _FIRST_KEY = re.compile(r'\{\s*"[^"\n]{0,100}"')
+_LIKELY_ROW = r'(?:\}\s*,|\n)\s*(?=\{\s*"(?i:idx?|rubric|question|response|reference)")'
 
 
 def too_large(most: int = MAX_ROW_BYTES) -> InvalidSubmission:
     return InvalidSubmission(None, f"the row is larger than {most // 2**20} MiB")
 
 
-def json_lines(stream: TextIO, head: str, most: int) -> Rows:
-    """`head` is what has been read already."""
+def lines_of(stream: TextIO, head: str, most: int) -> Iterator[str]:
+    """`head` is what has been read already. Of a line past `most`, only enough is kept to show that it is."""
     head += "" if head.endswith("\n") else stream.readline(most + 1)
-    lines = chain(io.StringIO(head), iter(lambda: stream.readline(most + 1), ""))
-    for number, line in enumerate(lines, 1):
+    for line in chain(io.StringIO(head), iter(lambda: stream.readline(most + 1), "")):
+        yield line
+        while len(line) > most and not line.endswith("\n"):
+            line = stream.readline(most + 1)
+
+
+def json_lines(stream: TextIO, head: str, most: int) -> Rows:
+    for number, line in enumerate(lines_of(stream, head, most), 1):
         if len(line) > most:
-            while line and not line.endswith("\n"):
-                line = stream.readline(_CHUNK)
             yield number, too_large(most)
         elif (text := line.strip(_BLANK)) and not text.startswith(REMARKS):
             try:
@@ -102,7 +108,7 @@ class JsonDocument:
                         None, f"{excess}. It may be broken, and the rest is unread"
                     ), False
                 if not self._read():
-                    return not_json(error), False
+                    return InvalidSubmission(None, f"{not_json(error)}. No row was read after it"), False
             else:
                 source = self._text[self._at : end]
                 self._advance(end)
@@ -121,19 +127,21 @@ class JsonDocument:
 
     def _following_row(self, gap: str, error: Exception) -> int | None:
         """Where the next row starts, if this one is broken and not just cut by the end of the chunk."""
-        if "\n" in gap:
-            opening, start = gap[gap.rindex("\n") : -1] + "{", self._at
-        elif key := _FIRST_KEY.match(self._text, self._at):
-            opening, start = key[0], error.pos if isinstance(error, json.JSONDecodeError) else self._at + 1
-        else:
-            opening, start = "{", self._at + 1
-        cut_by_chunk = isinstance(error, json.JSONDecodeError) and (
-            len(self._text) - error.pos < 10 or error.msg.startswith("Unterminated")
-        )
+        is_syntax = isinstance(error, json.JSONDecodeError)
+        fault = getattr(error, "pos", self._at)
+        cut_by_chunk = is_syntax and (len(self._text) - fault < 10 or str(error).startswith("Unterminated"))
         if cut_by_chunk and self._stream_has_more:
             return None
-        found = self._text.find(opening, max(start, self._at + 1))
-        return found if found >= 0 else None
+        if "\n" in gap:
+            found = self._text.find(gap[gap.rindex("\n") : -1] + "{", self._at)
+            if found >= 0 or self._stream_has_more:
+                return found if found >= 0 else None
+        key = _FIRST_KEY.match(self._text, self._at)
+        alike = key[0] if key else "{"
+        # A lost quotation mark moves the fault to just inside the next row.
+        start = max(self._at + 1, fault - len(alike) - _SLACK_CHARS)
+        likely = re.compile(f"(?={re.escape(alike)})|{_LIKELY_ROW}").search(self._text, start)
+        return likely.end() if likely else None
 
     def _advance(self, to: int) -> None:
         self._line += self._text.count("\n", self._at, to)

@@ -20,6 +20,7 @@ _GRADE_START = b'{"format":'
 class Output:
     stream: BinaryIO
     earlier: sqlite3.Connection | None = None
+    earlier_count: int = 0
     has_graded: bool = False
 
     def write(self, grade: Grade) -> None:
@@ -53,7 +54,7 @@ def open_output(path: Path, sources: Sequence[Source]) -> Iterator[Output]:
             raise
         (count,) = earlier.execute("SELECT count(*) FROM grades").fetchone()
         with _open(path) as stream:
-            yield (output := Output(stream, earlier if count else None))
+            yield (output := Output(stream, earlier if count else None, count))
     # A run that graded nothing was a slip, such as a wrong --map, and must not cost the earlier grades.
     if output.has_graded or not count:
         waiting.unlink()

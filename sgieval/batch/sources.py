@@ -7,10 +7,11 @@ import re
 import sys
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import BinaryIO, Self, TextIO
 
-from sgieval.batch.csv_rows import csv_rows, is_header
+from sgieval.batch.csv_rows import HEADER_LINES, csv_rows, is_header
 from sgieval.batch.json_rows import REMARKS, JsonDocument, Rows, json_lines
 from sgieval.errors import InvalidSubmission, SetupError
 from sgieval.limits import MAX_ROW_BYTES
@@ -105,9 +106,17 @@ def _decoded_rows(stream: TextIO, suffix: str, known_columns: Collection[str], m
     head = early.getvalue()
     if not first:
         return iter(())
-    may_be_table = suffix not in (".json", ".jsonl", ".ndjson") or is_header(first, known_columns)
-    if suffix in (".csv", ".tsv") or (first[0] not in "[{" and may_be_table):
+    if suffix in (".csv", ".tsv") or (first[0] not in "[{" and is_header(first, known_columns)):
         return csv_rows(stream, head, known_columns)
+    if first[0] not in "[{":  # A title, or a broken row.
+        for line in islice(iter(lambda: stream.readline(_HEAD_CHARS), ""), HEADER_LINES):
+            head += line
+            if line.startswith('{"'):
+                return json_lines(stream, head, most)
+            if is_header(line, known_columns):
+                return csv_rows(stream, head, known_columns)
+        if suffix not in (".json", ".jsonl", ".ndjson"):
+            return csv_rows(stream, head, known_columns)
     spans_lines = first == "{" or (suffix == ".json" and first[0] == "{" and not first.endswith("}"))
     if not spans_lines and first[0] == "{" and _OPEN_LINE.search(head[-100:]):
         head += (second := stream.readline(_HEAD_CHARS))

@@ -61,6 +61,9 @@ def grade_files(starter: Starter, sources: Sequence[Source], columns: Columns, p
         say("The input holds no rows.", "yellow")
     if output.earlier and not output.has_graded:
         say(f"Nothing was graded, so the earlier grades wait in {path}.resume for the next run.", "yellow")
+    elif (replaced := output.earlier_count - summary.kept) > 0:
+        why = "for other rows, judges or settings. To keep both, name another file after -o"
+        say(f"It replaced {plural(replaced, 'earlier grade')} in {path}, {why}.", "yellow")
     if partial := summary.count("partial"):
         say(f"A judge model would complete {plural(partial, 'partial grade')}: set SGIEVAL_JUDGES.")
     if halt:

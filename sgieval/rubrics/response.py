@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from sgieval.schemas import Criterion, Evidence, Submission
-from sgieval.text import keywords, words
+from sgieval.text import keywords, strip_latex, words
 from sgieval.wording import QUOTE_CHARS
 
 _CUT_OFF = {"length", "max_tokens", "max_output_tokens", "model_context_window_exceeded"}
@@ -102,7 +102,7 @@ def without_thinking(text: str) -> tuple[str, bool]:
         start, thinking = tag.end(), not tag[1]
     if not thinking:
         kept.append(text[start:])
-    return "\n".join(kept).strip(), thinking
+    return strip_latex("\n".join(kept)), thinking
 
 
 def answer_blocks(text: str) -> list[tuple[int, int, str]]:
@@ -134,9 +134,9 @@ def says_nothing(text: str) -> bool:
     return True
 
 
-def no_answer(name: str, response: Response) -> Criterion:
-    why = "The response was cut off before it gave an answer." if response.truncated else None
-    return Criterion(name=name, score=0, decided_by="rule", rationale=why or "The response holds no answer.")
+def no_answer(name: str, response: Response, lack: str = "holds no answer") -> Criterion:
+    why = "was cut off before it gave an answer" if response.truncated else lack
+    return Criterion(name=name, score=0, decided_by="rule", rationale=f"The response {why}.")
 
 
 def response_flags(response: Response, *, answered: bool) -> list[str]:

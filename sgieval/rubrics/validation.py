@@ -54,7 +54,7 @@ def to_case(
         try:
             rubric.reference.model_validate(reference := {})
         except ValidationError:
-            problem = "is missing. In a file where it has another name, pass --map reference=COLUMN"
+            problem = "is missing or empty. In a file where it has another name, pass --map reference=COLUMN"
             raise InvalidSubmission("reference", problem) from None
     return Case(
         submission=submission,

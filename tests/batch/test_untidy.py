@@ -1,5 +1,6 @@
 """What people save is read as it was meant, or refused by its cause, by file and by HTTP."""
 
+import csv
 import json
 
 import pytest
@@ -24,6 +25,9 @@ CASES = [
     (SEMI + "0.125;0,125", 1),
     (SEMI + "4.35;4,2;0,05", 1),
     (SEMI + "3, 7;3, 7", 1),
+    (SEMI + "The answer is 2, 3;2,3", 1),
+    (SEMI + "1,2 dichloroethane;1,2 dichloroethane", 1),
+    (SEMI + "1.2 dichloroethane;1,2 dichloroethane", None),
     (SEMI + "1125;1,125", "may be 1.125 or 1125"),
     (SEMI + "4.35;4.2;5%", "such as 0.5, not '5%'"),
     (COMMA + '"4,21","4,2"', None),
@@ -46,6 +50,17 @@ CASES = [
     (COMMA + "1906,1905.0", None),
     (row(reference="4.35").replace(", ", ",\r\n "), 1),
     (row(reference=["4.35"]).replace("[", "[\n"), 1),
+    (row(response=None, Response="4.2"), 1),
+    (row(Response="4.2"), "is given twice"),
+    (row(reference='{"answer": "5", "answer": "6"}', rubric="deep_research"), "gives 'answer' twice"),
+    (row(metadata=json.dumps({"a": "x" * 1_100_000})), 0),
+    (jsonl([{"0": ruled(), "1": ruled()}]), "many rows in one object"),
+    ("Rubric,answer\nModel,m1\n\n" + COMMA + "1,1", 1),
+    ("Question,,Model\nresponse,reference,rubric\n1,1,answer", 1),
+    (COMMA + '"Use\nid,question,response,reference\n1,q,a,a\nThe answer is 7",7', 1),
+    (COMMA + "1,1" + "," * 2_000_001, "more than 2,000,000 values"),
+    (row(response="\frac{1}{2}", reference="0.5"), 1),
+    (row(response="0.5", reference="\frac{1}{2}"), 1),
     (row(Tolerance=0.05), "name its column params.tolerance"),
     (row(**{"param.tolerance": 0.05}), "name its column params.tolerance"),
     (row(**{"reference.answer": "4.35"}), "beside a plain reference"),
@@ -87,6 +102,39 @@ def test_by_http_with_no_content_type(serve):
 def test_a_first_line_that_is_cut_short_costs_no_other_row(grade_file, cut):
     grades = grade_file(f"{cut}\n{jsonl(map(ruled, range(3)))}").grades
     assert [grade["status"] for grade in grades] == ["invalid", "graded", "graded", "graded"]
+
+
+def test_a_second_export_is_read_by_its_own_header(grade_file):
+    run = grade_file(COMMA + "5,5\nid,rubric,reference,response\nb,answer,6,The answer is 6\n", name="a.csv")
+    assert [(grade["id"], grade["score"], grade["extracted"]) for grade in run.grades] == [
+        (None, 1, "5"),
+        ("b", 1, "6"),
+    ]
+
+
+def test_lines_that_all_open_a_quotation_are_not_read_over_and_over(grade_file, monkeypatch):
+    read, reader = [], csv.reader
+    monkeypatch.setattr(
+        csv, "reader", lambda lines, **how: reader((read.append(1) or x for x in lines), **how)
+    )
+    run = grade_file("rubric,response,reference\n" + 'answer,5","x\n' * 1000, name="a.csv")
+    assert [grade["error"]["line"] for grade in run.grades] == list(range(2, 1002))
+    assert len(read) < 20_000
+
+
+def test_a_table_of_unknown_columns_is_shown_with_the_remedy(grade_file):
+    (grade,) = grade_file("Output,Gold\n1,1\n", name="a.csv").grades
+    assert "'Output,Gold'" in grade["error"]["message"] and "--map" in grade["error"]["message"]
+
+
+def test_grades_that_a_run_replaces_are_counted(grade_file):
+    assert "replaced" not in grade_file(jsonl(map(ruled, range(3))), "-o", "out.jsonl").stderr
+    assert "replaced 2 earlier grades" in grade_file(jsonl([ruled(0)]), "-o", "out.jsonl").stderr
+
+
+def test_a_line_of_a_log_above_json_lines_costs_no_row(grade_file):
+    grades = grade_file("Loading the model\n" + jsonl(map(ruled, range(2))), name="rows.txt").grades
+    assert [grade["score"] for grade in grades] == [None, 1, 1]
 
 
 def test_python_refuses_what_only_a_file_can_mean():

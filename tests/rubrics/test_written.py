@@ -262,3 +262,18 @@ def test_only_the_assistants_turn_is_a_healthbench_response(obedient, grade, rol
 def test_a_symbol_that_a_called_rubric_reads_is_not_blank(obedient, grade, response, criteria, score, flags):
     result = grade(row(*criteria, response=response, reference="∞", extends="answer"))
     assert (result.score, result.flags) == (score, flags)
+
+
+@pytest.mark.parametrize(
+    ("instruction", "is_refused"),
+    [
+        ("The colour is #ff0000", True),
+        ("Gives the # of cells", True),
+        ("It is clear. #todo", False),
+        ("Is clear # todo", False),
+    ],
+)
+def test_a_hash_that_may_belong_to_the_text_is_refused(grade_file, instruction, is_refused):
+    Path("r.yaml").write_text(f"criteria:\n  - name: a #b\n    instruction: {instruction}\n")
+    run = grade_file('{"response": "Red"}', "--rubric", "r.yaml")
+    assert (run.code == 2 and "line 3: # starts a comment" in run.stderr) == is_refused

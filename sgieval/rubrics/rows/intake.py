@@ -105,7 +105,7 @@ def _check_is_one_row(row: Mapping[str, Any]) -> None:
     response = row.get("response")
     is_table = isinstance(response, Mapping) and "0" in response
     if "response" not in row:
-        firsts = (value[0] for value in row.values() if isinstance(value, list) and value)
+        firsts = [row.get("0"), *(value[0] for value in row.values() if isinstance(value, list) and value)]
         is_table = any(isinstance(first, Mapping) and "response" in first for first in firsts)
     if is_table or ({"columns", "data"} <= row.keys() and response is None):
         problem = (

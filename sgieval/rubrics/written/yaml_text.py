@@ -13,7 +13,8 @@ from sgieval.limits import MAX_NESTING, MAX_RUBRIC_BYTES, MAX_RUBRIC_VALUES
 
 _PLAIN = "tag:yaml.org,2002:"
 _PLAIN_TAGS = {_PLAIN + name for name in "str int float bool null seq map timestamp merge value".split()}
-_CUT_AT_NUMBER = re.compile(r" +#\d")
+_CUT_AT_NUMBER = re.compile(r" +#(?:\d| ?of\b)")
+_CUT_IN_SENTENCE = re.compile(r"(?<![.!?]) +#[^\s#]")
 _KEY_CHARS = 40
 """Of each key in the name of a place."""
 
@@ -94,10 +95,13 @@ class _Walk:
         self._spare_chars -= len(node.value)
         if self._spare_chars < 0:
             raise BadYaml(line, f"its aliases add more than {MAX_RUBRIC_BYTES // 2**20} MiB")
-        if node.style is None and node.value and _CUT_AT_NUMBER.match(self._text, node.end_mark.index):
-            raise BadYaml(
-                line, "# starts a comment, which cuts this text. Quote the text, or put a space after #"
-            )
+        cuts = [_CUT_AT_NUMBER, *[_CUT_IN_SENTENCE] * (" " in node.value)]
+        if (
+            node.style is None
+            and node.value
+            and any(cut.match(self._text, node.end_mark.index) for cut in cuts)
+        ):
+            raise BadYaml(line, "# starts a comment, which may cut this text. Put the text in quotes")
 
     def _mapping(self, node: yaml.MappingNode, place: tuple[str, ...]) -> dict[str, object]:
         own: dict[str, object] = {}
