@@ -34,7 +34,7 @@ class Board(BaseModel):
 
     def all_notes(self) -> Iterator[str]:
         for standing in self.standings:
-            whose = f"{standing.model}: " if len(self.standings) > 1 else ""
+            whose = f"{standing.model or 'No model'}: " if len(self.standings) > 1 else ""
             yield from (whose + note for note in standing.notes)
         yield from self.notes
 

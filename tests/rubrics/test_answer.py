@@ -411,3 +411,34 @@ def test_what_rules_leave_open_goes_to_the_judge(judge, grade):
     result = grade(answer("mitochondrion", "The powerhouse of the cell"))
     assert (result.status, result.score, result.passed) == ("graded", 1, True)
     assert result.criteria[0].decided_by == "judge"
+
+
+@pytest.mark.parametrize(
+    ("question", "reference", "response", "score"),
+    [
+        ("Body temperature?", "310 K", "40 °C", None),
+        ("Body temperature?", "310 K", "37 °C", 1),
+        ("Body temperature?", "310 K", "98.6 °F", 1),
+        ("Body temperature?", "37 °C", "40 °C", 0),
+        ("Furnace?", "1500 K", "1230 °C", 1),
+        ("What is the temperature rise?", "10 °C", "283.15 K", None),
+        ("What is the temperature rise?", "10 °C", "50 °F", None),
+        ("What is the temperature rise?", "10 °C", "10.0 °C", 1),
+        ("It shows a rise of 5 K. What is the final temperature?", "10 °C", "283.15 K", 1),
+        ("The wavelength, to 0.1 nm?", "656.3 nm", "650.0 nm", None),
+        ("The wavelength, to 0.1 nm?", "656.3 nm", "656.28 nm", 1),
+        ("The wavelength, to 0.1 nm?", "656.3 nm", "486.1 nm", 0),
+        ("The molar mass to two decimal places?", "180.16", "181.00", None),
+        ("Give the pH to one decimal place", "2.87", "2.9", None),
+        ("The pH?", "2.87", "2.9", 0),
+        ("", "0.33", "1/3", 1),
+        ("", "0.3", "1/3", 0),
+        ("", "5 Gy", "5 Sv", None),
+        ("", "5 Gy", "5000 mGy", 1),
+    ],
+)
+def test_a_tolerance_does_not_settle_what_the_scale_or_the_question_leaves_open(
+    grade, question, reference, response, score
+):
+    row = {"rubric": "answer", "question": question, "reference": reference, "response": response}
+    assert grade(row).score == score

@@ -412,3 +412,11 @@ def test_tests_that_cannot_be_run_are_invalid(grade, tests, cause):
 def test_no_answer_needs_no_sandbox(grade):
     result = grade(code("I cannot help with that.", "assert True"))
     assert (result.score, result.flags, result.provenance.sandbox) == (0, ["no_answer"], None)
+
+
+def test_a_failure_names_a_definition_that_was_left_out_or_a_module_that_is_not_the_response(graders):
+    row = {"rubric": "code_tests", "response": "def f(x):\n    return 2 * x\ndef g(x)\n    return x\n"}
+    (criterion,) = graders().grade(row | {"reference": "assert g(2) == 2"}).criteria
+    assert "`def g` is not valid Python" in criterion.rationale
+    grade = graders().grade(row | {"reference": "from kinetics import f\nassert f(2) == 4"})
+    assert grade.error.code == "missing_package" and "`solution`" in grade.error.message

@@ -9,6 +9,7 @@ from sgieval.rubrics.answer.words import DIRECTIONS, content_words, is_qualified
 from sgieval.rubrics.values.formulas import read_formula, same_formula
 from sgieval.rubrics.values.notation import MAX_CHARS, plain
 from sgieval.rubrics.values.quantities import read_ratio
+from sgieval.text import strip_latex
 
 _MAX_PHRASE_WORDS = 4
 """A reference with more words than this around its value is a statement, not a value."""
@@ -22,7 +23,7 @@ _SYMBOL = re.compile(r"[^\W\d]\w{0,2}(?:_\w+)?'*(?:\([\w, ]+\))?")
 
 
 def equivalent(reference: str, answer: str, precision: Precision) -> Finding:
-    reference, answer = tidy(plain(reference.strip())), tidy(plain(answer.strip()))
+    reference, answer = tidy(plain(strip_latex(reference))), tidy(plain(answer.strip()))
     if reference == answer:
         return Finding(True)
     if max(len(reference), len(answer)) > MAX_CHARS:

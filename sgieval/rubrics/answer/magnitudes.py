@@ -14,7 +14,7 @@ DEFAULT_TOLERANCE = 0.01
 
 _NOISE = Decimal("1e-12")
 """The relative gap that floating point leaves in one computed value. It tells 10^11 + 1 from 10^11."""
-_TENTH = Decimal("0.1")
+_TENTH, _HALF = Decimal("0.1"), Decimal("0.5")
 _RADIANS_PER_DEGREE = Decimal(math.pi) / 180
 _QUESTION_CHARS = 5000
 _ENDING_CHARS = 200
@@ -22,6 +22,11 @@ _COUNT = re.compile(
     r"(?i)\bhow many( \w+)|\bnumber of( \w+)|\b(?:what|which) year\b|\bwhen (?:did|was|were)\b"
 )
 _MEASURE = re.compile(r"(?:\d[ $~]*(?:\\(?:mathrm|text)\{[ ~]*)?|\bin (?:units of )?)([^\W\d]+|[%°])")
+_DIGITS_ASKED = re.compile(
+    r"(?i)decimal places?|significant (?:fig|digit)|\bsig\.? ?figs?\b"
+    r"|to the nearest|\bto 0\.0*1\b|\d ?(?:d\.p|s\.f)\b"
+)
+_DOSES = {"Gy": "absorbed", "Sv": "equivalent"}
 _INTERVAL = re.compile(r"(?i)change|difference|rise|increase|decrease|drop|elevation|depression|Δ|\\Delta")
 
 
@@ -44,6 +49,14 @@ class Precision:
         asked = list(_COUNT.finditer(self.question[-_QUESTION_CHARS:]))
         # "How many grams" asks for a measure.
         return bool(asked) and not read_unit(asked[-1][1] or asked[-1][2] or "")[0]
+
+    @property
+    def request(self) -> str:
+        """The question's last sentence."""
+        return re.split(r"[.?!]\s", self.question.strip()[-_ENDING_CHARS:])[-1]
+
+    def asks_for_digits(self) -> bool:
+        return bool(_DIGITS_ASKED.search(self.question[-_QUESTION_CHARS:]))
 
     def unit_asked_for(self) -> Unit | None:
         """The unit of a bare number, where the question ends on "in seconds" or the like."""
@@ -84,11 +97,10 @@ def same_magnitude(reference: Quantity, answer: Quantity, precision: Precision) 
         values = [answer.value]
 
     findings = [_close(reference, answer, value, precision) for value in values]
-    if match := next((finding for finding in findings if finding.same), None):
-        return match
-    if doubt := _doubt(reference, answer, precision):
+    match = next((finding for finding in findings if finding.same), None)
+    if doubt := (_doubt_of_match if match else _doubt)(reference, answer, precision):
         return Finding(None, doubt)
-    return findings[0]
+    return match or findings[0]
 
 
 def _close(reference: Quantity, answer: Quantity, value: Decimal, precision: Precision) -> Finding:
@@ -120,6 +132,13 @@ def _close(reference: Quantity, answer: Quantity, value: Decimal, precision: Pre
     # pandas saves the integers of a column that has a gap or a fraction as 1905.0.
     if is_near and may_be_exact and reference.step == _TENTH and target == target.to_integral_value():
         return Finding(None, "the reference may be a count or a year that was saved as a decimal")
+    if precision.tolerance is None and not precision.as_written and reference.step:
+        rounds = gap <= reference.step / 2
+        if answer.step is None and rounds and abs(target) >= 10 * reference.step:
+            return Finding(True, "at the reference's written precision")
+        is_rounded = answer.step is not None and value == answer.value and gap <= answer.step / 2
+        if is_near != (rounds or is_rounded) and precision.asks_for_digits():
+            return Finding(None, "the question asks for a precision of its own")
     return Finding(is_near, f"at a tolerance of {tolerance * 100:g}%")
 
 
@@ -131,6 +150,24 @@ def _is_rounding(one: Decimal, other: Decimal) -> bool:
 
 def _is_degrees(unit: Unit | None) -> bool:
     return unit is not None and unit.terms[0][0] in ("°", "deg", "degree", "degrees")
+
+
+def _doubt_of_match(reference: Quantity, answer: Quantity, precision: Precision) -> str | None:
+    """A reading under which two values that agree could still differ."""
+    if not reference.unit or not answer.unit or reference.unit.terms == answer.unit.terms:
+        return None
+    if {_DOSES.get(unit.terms[0][0][-2:]) for unit in (reference.unit, answer.unit)} == {*_DOSES.values()}:
+        return "a gray is a sievert only for some kinds of radiation"
+    if in_units_of(answer, reference.unit) == in_units_of(answer, reference.unit, as_interval=True):
+        return None
+    if _INTERVAL.search(precision.request):
+        return "it may be a temperature interval, which converts with no offset"
+    # 1% of 310 K is three degrees, and 1% of 37 °C is a third of one.
+    back = with_rounded_zero(in_units_of(reference, answer.unit), reference.unit, answer.unit)
+    slack = max(abs(answer.value) * Decimal(DEFAULT_TOLERANCE), (answer.step or 0) * Decimal("0.5"), _HALF)
+    if precision.tolerance is None and all(abs(value - answer.value) > slack for value in back):
+        return "the temperatures are close on only one of their two scales"
+    return None
 
 
 def _doubt(reference: Quantity, answer: Quantity, precision: Precision) -> str | None:

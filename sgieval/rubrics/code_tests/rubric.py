@@ -1,6 +1,7 @@
 """`code_tests`: the share of tests that the code passes, checked from another process."""
 
 import ast
+import re
 import textwrap
 from collections.abc import Mapping, Sequence
 from statistics import fmean
@@ -27,6 +28,7 @@ from sgieval.schemas import Criterion, Evidence
 from sgieval.tools.toolbox import Workbench
 from sgieval.wording import shorten
 
+_DEFINITION = re.compile(r"(?m)^(?:def|class) \w+")
 _INDENT = "    "
 
 
@@ -156,14 +158,23 @@ def _trusted(prompt: str, entry_point: str | None) -> str:
     return "\n".join(ast.unparse(statement) for statement in tree.body if is_trusted(statement))
 
 
+def _left_out(response: Response, code: str) -> str:
+    """Which definition was not run, since a test would only say that it is missing."""
+    for block in code_blocks(response):
+        if block not in code and (found := _DEFINITION.search(block)) and not parse(block):
+            return f" The code with `{shorten(found[0])}` is not valid Python, and was left out."
+    return ""
+
+
 def _measurement(response: Response, code: str, results: Sequence[Result]) -> Measurement:
     passes = [result.failure is None for result in results]
+    left_out = "" if all(passes) else _left_out(response, code)
     criteria = [
         Criterion(
             name=result.name,
             score=float(result.failure is None),
             decided_by="sandbox",
-            rationale="It failed." if result.failure else "It passed.",
+            rationale=f"It failed.{left_out}" if result.failure else "It passed.",
             evidence=[Evidence(source="sandbox", quote=result.failure, verified=True)]
             if result.failure
             else [],

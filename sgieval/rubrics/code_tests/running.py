@@ -46,7 +46,9 @@ async def run_tests(
         ]
         last = reports[-1] if reports else {"event": "preparing"}
         if last["event"] == "missing":
-            raise missing_package(last["detail"], session.backend)
+            lack = missing_package(last["detail"], session.backend)
+            advice = "If it is the response that the tests mean, import it as `solution`."
+            raise Outage(lack.code, f"{lack} {advice}", retryable=False)
         if last["event"] == "unusable":
             raise InvalidSubmission("reference.tests", last["detail"])
         if last["event"] == "finished" and not any(each["event"] == "lost" for each in reports):

@@ -23,6 +23,7 @@ MAX_REFERENCE_STEPS = 2000
 """Real protocols have tens. Pairing the steps of one action takes time with the square of their number."""
 
 _WORDING = "wording"
+_NO_STEP = "has no step of the form name = <Action>(key=value)"
 _EXTRACTED_CHARS = 2000
 
 
@@ -66,7 +67,7 @@ def measure(case: Case[Procedure, WetParams]) -> Measurement:
             score=scoring.score(settled),
             criteria=[*criteria, *([wording.criterion] if wording else [])]
             if steps
-            else [no_answer("steps", response)],
+            else [no_answer("steps", response, _NO_STEP)],
             extracted=shorten(" → ".join(step.title for step in steps), _EXTRACTED_CHARS) or None,
             metrics=scoring.metrics(settled),
             official=official,
@@ -89,7 +90,7 @@ def measure(case: Case[Procedure, WetParams]) -> Measurement:
 def _read_reference(text: str, pool: Pool) -> list[Step]:
     steps = read_protocol(text, pool)
     if not steps:
-        raise InvalidSubmission("reference.protocol", "has no step of the form name = <Action>(key=value)")
+        raise InvalidSubmission("reference.protocol", _NO_STEP)
     if len(steps) > MAX_REFERENCE_STEPS:
         raise InvalidSubmission("reference.protocol", f"has more than {MAX_REFERENCE_STEPS:,} steps")
     if not steps[-1].closed:
