@@ -3,6 +3,7 @@
 import gc
 import json
 import time
+from itertools import count
 
 from benchmarks.result import Result
 from sgieval import Grader
@@ -10,9 +11,10 @@ from tests import papers
 from tests.samples import attachment, with_tools
 from tests.scripted_judge import ScriptedJudge, approve, call
 
-GROWTH = 10
+GROWTH, LEAST = 10, 2
 TARGET = 1.5
 ROUNDS = 5
+RUNS = count(1)
 PROTOCOL = 'a = <Mix>(\n    sample="water"\n)\nb = <Mix>(\n    sample=a\n)'
 
 
@@ -29,13 +31,18 @@ def typed(response):
 
 
 def flood(piece, size):
-    return piece * (size // len(piece))
+    return piece * (size // len(piece) + next(RUNS) % 100)
 
 
-def chain(steps, unit):
-    return "\n".join(
-        f's{i + 1} = <Step {i % 7}>(\n sample=s{i},\n time="{i} {unit}"\n)' for i in range(steps)
-    )
+def protocols(steps):
+    """New values each time, so that no cache of quantities serves them."""
+    run = next(RUNS) * 1000
+
+    def chain(scale, unit):
+        step = 's{} = <Step {}>(\n sample=s{},\n time="{} {}"\n)'
+        return "\n".join(step.format(i + 1, i % 7, i, (run + i) * scale, unit) for i in range(steps))
+
+    return wet(chain(1, "h"), chain(60, "min"))
 
 
 def plan(steps):
@@ -67,9 +74,9 @@ def reader(request):
 
 
 CASES = {
-    "protocol step": (20, lambda n: wet(chain(n, "h"), chain(n, "min"))),
+    "protocol step": (20, protocols),
     "idea step": (15, plan),
-    "PDF page": (20, paper),
+    "PDF page": (40, paper),
 }
 HOSTILE = {
     "unclosed steps": lambda n: wet(flood("x = <Mix>(\n    sample=x,\n", n)),
@@ -96,7 +103,10 @@ def seconds(grader, build, size):
 
 
 def growth(work, grader, build, size, per=1):
-    small, large = (seconds(grader, build, each) / each * per * 1e6 for each in (size, size * GROWTH))
+    """What a row of the least size costs, such as starting the PDF reader, is taken off both."""
+    fixed = seconds(grader, build, LEAST)
+    sizes = size, size * GROWTH
+    small, large = ((seconds(grader, build, each) - fixed) / (each - LEAST) * per * 1e6 for each in sizes)
     return Result(
         work=work, unit="µs", ours=large, against=f"At {size // per:,}", baseline=small, at_most=TARGET
     )

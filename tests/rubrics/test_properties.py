@@ -1,11 +1,13 @@
-from itertools import starmap
+import json
+from itertools import combinations, starmap
 
-from hypothesis import example, given
+import pytest
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from sgieval import Grader
 from sgieval.rubrics.wet_experiment.arguments import read_arguments
-from tests import fuzzing
+from tests import fuzzing, ideas
 
 PIECES = [
     *"0 1 25 1,000 3.5 1e9 10^ - + * / ^ ( ) [ ] { } , ; : = . % ° ± ! $ ** _ \" ' # x e pi A B".split(),
@@ -44,6 +46,49 @@ def test_any_protocol_gets_a_grade_and_a_reference_is_right_against_itself(one, 
 @given(st.lists(st.sampled_from(IDEA_PIECES) | texts, max_size=25).map("".join))
 def test_any_idea_is_read_and_its_order_joins_only_its_steps(text):
     fuzzing.idea(text, "Idea: Fit it.\nSteps:\n1. Load\n2. Fit\nOrder: " + text)
+
+
+@pytest.mark.usefixtures("minilm")
+@settings(max_examples=30)
+@given(st.lists(st.sampled_from([*IDEA_PIECES, *ideas.STEPS[:2]]) | texts, max_size=25).map("".join))
+def test_any_idea_gets_a_score_from_0_to_1(graders, text):
+    for rubric in ("idea_generation", "novelty"):
+        grade = graders().grade(ideas.row(f"{ideas.TASK['core_idea']}\n{text}") | {"rubric": rubric})
+        assert grade.error is None and 0 <= grade.score <= 1
+
+
+def as_json(steps, edges, labels):
+    order = [f"{labels[a]}-{labels[b]}" for a, b in edges]
+    plan = {
+        "ImplementationSteps": dict(zip(map(str, labels), steps, strict=False)),
+        "ImplementationOrder": order,
+    }
+    return json.dumps({"Idea": ideas.TASK["core_idea"], **plan})
+
+
+def as_outline(steps, edges, labels):
+    lines = [f"{label}. {step}" for label, step in zip(labels, steps, strict=False)]
+    order = ", ".join(f"{labels[a]} -> {labels[b]}" for a, b in edges)
+    return "\r\n".join(["## Idea", ideas.TASK["core_idea"], "## Steps", *lines, "## Order", order])
+
+
+@pytest.mark.usefixtures("minilm")
+@settings(max_examples=20)
+@given(
+    st.permutations(ideas.STEPS),
+    st.lists(st.sampled_from(list(combinations(range(6), 2))), min_size=1, max_size=7, unique=True),
+    st.lists(st.integers(1, 20), min_size=6, max_size=6, unique=True).map(sorted),
+)
+def test_a_plan_covers_itself_whatever_its_numbers_and_layout(graders, steps, edges, labels):
+    plain = json.loads(as_json(steps, edges, range(1, 7)))
+    reference = {
+        "implementation_steps": plain["ImplementationSteps"],
+        "implementation_order": plain["ImplementationOrder"],
+    }
+    responses = json.dumps(plain), as_json(steps, edges, labels), as_outline(steps, edges, labels)
+    grades = [graders().grade(ideas.row(response, reference)) for response in responses]
+    assert [grade.metrics["graph_coverage"] for grade in grades] == [1] * 3
+    assert [grade.score for grade in grades] == pytest.approx([grades[0].score] * 3)
 
 
 @given(
@@ -126,6 +171,7 @@ def test_how_an_answer_is_set_apart_changes_nothing(reference, answer, dress):
     ]
     bare, dressed = map(Grader().grade, rows)
     assert dressed.score == bare.score
+    assert bare.score == 1 or reference != answer
 
 
 @given(
