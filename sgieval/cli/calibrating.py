@@ -129,7 +129,8 @@ def _show(result: Calibration) -> None:
     if result.worst:
         show("\nThe worst disagreements")
     for miss in result.worst:
-        show(f"  {miss.id:.100}: label {miss.label:g}, score {miss.score:.3g}, by {miss.decided_by}")
+        where = ", ".join(dict.fromkeys([miss.id[:100], f"line {miss.line}"]))
+        show(f"  {where}: label {miss.label:g}, score {miss.score:.3g}, by {miss.decided_by}")
         show(f"    response: {miss.response:.150}\n    why: {miss.why}")
 
 

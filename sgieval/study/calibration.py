@@ -42,6 +42,7 @@ class Agreement(BaseModel):
 
 class Disagreement(BaseModel):
     id: str
+    line: int
     label: float
     score: float
     decided_by: str
@@ -192,6 +193,7 @@ def _worst(trials: Sequence[GradedRow], scale: _Scale) -> list[Disagreement]:
     return [
         Disagreement(
             id=trial.grade.id or f"line {trial.row.line}",
+            line=trial.row.line,
             label=trial.row.label,
             score=trial.grade.score or 0,
             decided_by=_decider(trial.grade),

@@ -66,7 +66,7 @@ def test_graded_labels_get_scipys_rank_correlation(calibrate, judge):
     assert spearman["value"] == pytest.approx(stats.spearmanr(labels, ratings)[0])
     assert spearman["interval"] == pytest.approx(tuple(of_ranks), abs=0.04)
     assert spearman["interval"][0] < of_ranks.low
-    assert result["worst"][0]["id"] == "j39"
+    assert (result["worst"][0]["id"], result["worst"][0]["line"]) == ("j39", 40)
 
 
 def test_a_judge_that_gives_each_label_from_1_to_5_has_no_disagreement(calibrate, judge):
