@@ -7,9 +7,9 @@ INSTALL ?= $(BIN)/pip install --quiet
 run: .venv/installed
 	$(BIN)/sgieval grade examples/submissions.jsonl examples/sgi-bench/*.json --model demo -o grades.jsonl
 
-# Three even on two cores, since the tests of the service mostly wait.
+# Four even on two cores, since the tests of the service mostly wait.
 test: .venv/hosts
-	$(BIN)/pytest -q -n 3 --dist worksteal
+	$(BIN)/pytest -q -n 4 --dist worksteal
 
 lint: .venv/hosts
 	$(BIN)/ruff check .

@@ -1,7 +1,9 @@
 """Real servers, workers and Redis, each in a process that a test can kill."""
 
 import json
+import os
 import re
+import signal
 import socket
 import subprocess
 import sys
@@ -12,6 +14,7 @@ from pathlib import Path
 import httpx
 import redis
 
+from tests.forking import Fork
 from tests.samples import jsonl
 from tests.waiting import wait_until
 
@@ -25,7 +28,10 @@ def free_port():
 class Process:
     def __init__(self, *command, env=None):
         self._log = tempfile.NamedTemporaryFile()  # noqa: SIM115
-        self.process = subprocess.Popen(list(map(str, command)), stdout=self._log, stderr=self._log, env=env)
+        self.process = self._start(list(map(str, command)), env)
+
+    def _start(self, command, env):
+        return subprocess.Popen(command, stdout=self._log, stderr=self._log, env=env)
 
     @property
     def log(self):
@@ -46,24 +52,32 @@ class Process:
         assert self.is_alive, self.log
 
     def kill(self):
-        self.process.kill()
+        self.process.send_signal(signal.SIGKILL)
         self.process.wait()
 
     def terminate(self):
-        self.process.terminate()
+        self.process.send_signal(signal.SIGTERM)
         return self.process.wait(120)
 
 
-class Worker(Process):
+class _Service(Process):
+    def _start(self, arguments, env):
+        """A fork would not see another path, and a benchmark is to time the real start."""
+        if env or "PYTHONPATH" in os.environ or "PYTEST_CURRENT_TEST" not in os.environ:
+            return super()._start([sys.executable, "-m", "sgieval", *arguments], env)
+        return Fork(arguments, self._log.name)
+
+
+class Worker(_Service):
     def __init__(self, *options, env=None):
-        super().__init__(sys.executable, "-m", "sgieval", "worker", *options, env=env)
+        super().__init__("worker", *options, env=env)
 
 
-class Server(Process, httpx.Client):
+class Server(_Service, httpx.Client):
     """`sgieval serve`, and a client for it."""
 
     def __init__(self, port=0, env=None):
-        Process.__init__(self, sys.executable, "-m", "sgieval", "serve", "--port", port, env=env)
+        Process.__init__(self, "serve", "--port", port, env=env)
         self.url = self.says(r"http://[\d.:]+")
         self.port = int(self.url.rpartition(":")[2])
         httpx.Client.__init__(self, base_url=self.url, timeout=120, trust_env=False)

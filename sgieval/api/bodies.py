@@ -26,7 +26,7 @@ _SMALL_BYTES = 2**16
 """Parsed in less time than it takes to hand it to a thread, whatever its shape."""
 _PIECE_ROWS, _PIECE_BYTES = 500, 4 * 2**20
 _TABLES = ("text/csv", "text/tab-separated-values", "application/csv", "application/vnd.ms-excel")
-_HOW_TO_SEND = "Send one JSON object a line (curl --data-binary @FILE), or CSV as Content-Type: text/csv"
+_HOW_TO_SEND = "Send one JSON object a line (curl --data-binary @FILE), or CSV with the fields as its header"
 
 
 class Body:

@@ -189,7 +189,7 @@ def test_a_batch_is_read_as_people_save_it(serve):
         assert slip.status_code == 422
     key = {"Idempotency-Key": "k"}
     unmarked = server.post("/batches", content=table, headers=key).headers["location"]
-    assert "text/csv" in server.finish(unmarked)[0]["error"]["message"]
+    assert comparable(server.finish(unmarked)) == expected
     assert (
         server.post("/batches", content=table, headers=key | {"Content-Type": "text/csv"}).status_code == 409
     )

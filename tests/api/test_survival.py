@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import sqlite3
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -153,7 +154,7 @@ def test_sigterm_finishes_what_it_can_and_hands_back_the_rest(
     with ThreadPoolExecutor() as pool:
         waiting = [pool.submit(server.post, "/grade?wait=110", json=judged(n)) for n in (0, 1)]
         wait_until(lambda: len(judge.requests) == 2)
-        stopping.process.terminate()
+        stopping.process.send_signal(signal.SIGTERM)
         stopping.says("Draining")
         quick.release()
         assert waiting[0].result().json()["score"] == 1
