@@ -2,9 +2,11 @@
 
 import os
 import shutil
+import time
 from functools import cache
 from importlib.util import find_spec
 
+import psutil
 import pytest
 
 from sgieval import Grader
@@ -33,5 +35,10 @@ def _lack(backend):
 
 
 def require(backend):
+    """.ci/run starts the tests while a process of its own is still installing what some of them need."""
+    if _lack(backend) and (installer := os.environ.get("INSTALLER_PID")):
+        while psutil.pid_exists(int(installer)):
+            time.sleep(0.5)
+        _lack.cache_clear()
     if lack := _lack(backend):
         (pytest.fail if os.environ.get("CI") else pytest.skip)(lack)
